@@ -1,0 +1,27 @@
+# Each folder is one target, and its link line says what it may use.
+
+add_library(af_options INTERFACE)
+target_include_directories(af_options INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(af_options INTERFACE AF_VERSION="${PROJECT_VERSION}" _GLIBCXX_ASSERTIONS)
+# Designated initialisers leave members out on purpose. GCC 12 reports overlaps in std::string that
+# cannot happen (GCC bug 105329).
+target_compile_options(af_options INTERFACE
+  -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  $<$<BOOL:${AF_WERROR}>:-Werror>)
+target_link_libraries(af_options INTERFACE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads)
+
+# af_part(NAME [links...]) makes the library af_NAME of every source in the calling folder but main.cpp.
+function(af_part name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(af_${name} STATIC ${sources})
+  target_link_libraries(af_${name} PUBLIC af_options ${ARGN})
+  if(NOT name STREQUAL "base")
+    target_precompile_headers(af_${name} REUSE_FROM af_base)
+  endif()
+endfunction()
+
+foreach(part base spec)
+  add_subdirectory(${part})
+endforeach()

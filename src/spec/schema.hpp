@@ -1,0 +1,29 @@
+#pragma once
+
+#include "spec/field.hpp"
+
+namespace af::spec {
+
+/// A service, in the flat form and in the Engine's. Its normal form is the Engine's.
+const Field& service_schema();
+/// The Engine's `TaskTemplate`.
+const Field& task_schema();
+const Field& network_schema();
+const Field& config_schema();
+const Field& secret_schema();
+
+/// Labels on objects in the swarm.
+namespace label {
+/// The id of the IL that owns the object.
+inline constexpr const char* owner = "af.owner";
+/// The time and revision of the desired state from which a service was last written.
+inline constexpr const char* stamp = "af.stamp";
+/// The declared name of a config or secret, whose name in Swarm differs from version to version.
+inline constexpr const char* name = "af.name";
+/// Tells the contents of a network, config or secret apart.
+inline constexpr const char* version = "af.version";
+/// Docker's own label, by which `docker stack ls` groups.
+inline constexpr const char* stack = "com.docker.stack.namespace";
+}  // namespace label
+
+}  // namespace af::spec
