@@ -22,6 +22,6 @@ function(af_part name)
   endif()
 endfunction()
 
-foreach(part base spec)
+foreach(part base spec input)
   add_subdirectory(${part})
 endforeach()

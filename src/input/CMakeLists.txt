@@ -1,0 +1,1 @@
+af_part(input af_spec PRIVATE yaml-cpp)
