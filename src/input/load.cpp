@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "input/check.hpp"
 #include "input/source.hpp"
+#include "input/stack.hpp"
 #include "spec/normalise.hpp"
 #include "spec/schema.hpp"
 
@@ -17,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view standard_input = "<stdin>";
+/// Of an `env_file`, a config or a secret. Swarm stores nothing larger.
+constexpr std::size_t largest_named_file = std::size_t{2} << 20;
 
 /// The spec files of a folder, or else `path` itself.
 std::vector<std::string> files_at(const std::string& path) {
@@ -38,6 +41,12 @@ std::vector<std::string> files_at(const std::string& path) {
   return files;
 }
 
+std::string read_text(const std::string& file) {
+  const auto bytes = read_file(file == standard_input ? "/dev/stdin" : file);
+  if (!bytes) Place{file}.refuse(bytes.error().message);
+  return clean_text(file, *bytes);
+}
+
 class Loader {
  public:
   explicit Loader(const Request& request) : request_(request), checker_(request.stack, report_) {}
@@ -48,6 +57,7 @@ class Loader {
         for (std::string& file : files_at(path)) report_.attempt([&] { add_file(keep(std::move(file))); });
       });
     }
+    if (!stack_files_.empty()) report_.attempt([&] { add_stack(); });
     if (!report_.errors.empty()) return Error{Code::invalid, join(report_.errors, "\n")};
     return Input{std::move(documents_), std::move(report_.warnings)};
   }
@@ -56,12 +66,12 @@ class Loader {
   const std::string& keep(std::string text) { return texts_.emplace_back(std::move(text)); }
 
   void add_file(const std::string& file) {
-    const auto bytes = read_file(file == standard_input ? "/dev/stdin" : file);
-    if (!bytes) Place{file}.refuse(bytes.error().message);
-    std::vector<Node> roots = parse_source(file, keep(clean_text(file, *bytes)));
+    std::vector<Node> roots = parse_source(file, keep(read_text(file)));
     if (roots.empty()) Place{file}.refuse("The file is empty. Expected a spec or a stack file.");
     for (Node& root : roots) {
-      if (root.is(Node::Type::list)) {
+      if (is_stack_file(root)) {
+        stack_files_.push_back(std::move(root));
+      } else if (root.is(Node::Type::list)) {
         for (std::size_t i = 0; i < root.children.size(); ++i) {
           root.children[i].place.pointer = "/" + std::to_string(i);
           add_document(root.children[i]);
@@ -70,6 +80,36 @@ class Loader {
         add_document(root);
       }
     }
+  }
+
+  void add_stack() {
+    const Place first = stack_files_[0].place;
+    if (request_.stack.empty())
+      first.refuse("This is a stack file. Pass --stack NAME, which prefixes its names.");
+    const fs::path folder = fs::path(first.file).parent_path();
+    std::error_code error;
+    const fs::path absolute_folder = fs::absolute(folder / ".", error).lexically_normal();
+    if (error) first.refuse("Cannot find the file's folder: " + error.message() + ".");
+
+    Variables variables(request_.environment, report_);
+    // A folder of this name is usually Python's.
+    if (const std::string file = folder / ".env"; fs::exists(file, error) && !fs::is_directory(file, error)) {
+      variables.define(file, read_text(file));
+    }
+    const StackContext context{request_.stack,
+                               absolute_folder,
+                               request_.with_contents,
+                               [](const fs::path& path) { return read_file(path, largest_named_file); },
+                               variables,
+                               report_};
+    const std::size_t earlier_errors = report_.errors.size();
+    std::vector<Node> long_forms;
+    for (Node& file : stack_files_) long_forms.push_back(long_form(std::move(file), context));
+    if (report_.errors.size() > earlier_errors) return;
+    for (std::size_t i = 1; i < long_forms.size(); ++i) merge_stacks(long_forms[0], std::move(long_forms[i]));
+    const Node* services = long_forms[0].find("services");
+    if (services == nullptr || services->children.empty()) first.refuse("The stack has no services.");
+    for (const Node& document : translate_stack(long_forms[0], context)) add_document(document);
   }
 
   void add_document(const Node& document) {
@@ -81,6 +121,7 @@ class Loader {
   DocumentChecker checker_;
   /// The names and contents of the files, into which nodes point.
   std::deque<std::string> texts_;
+  std::vector<Node> stack_files_;
   std::vector<Loaded> documents_;
 };
 
