@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <iostream>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view standard_input = "<stdin>";
+constexpr std::size_t largest_file = std::size_t{64} << 20;
 /// Of an `env_file`, a config or a secret. Swarm stores nothing larger.
 constexpr std::size_t largest_named_file = std::size_t{2} << 20;
 
@@ -41,8 +43,17 @@ std::vector<std::string> files_at(const std::string& path) {
   return files;
 }
 
+/// Not through /dev/stdin, which cannot be opened on a socket or on another user's pipe.
+Result<std::string> read_standard_input() {
+  std::string bytes;
+  for (std::istreambuf_iterator<char> at(std::cin), end; at != end && bytes.size() <= largest_file; ++at)
+    bytes += *at;
+  if (bytes.size() <= largest_file) return bytes;
+  return Error{Code::too_large, "The input is larger than " + std::to_string(largest_file) + " bytes."};
+}
+
 std::string read_text(const std::string& file) {
-  const auto bytes = read_file(file == standard_input ? "/dev/stdin" : file);
+  const auto bytes = file == standard_input ? read_standard_input() : read_file(file, largest_file);
   if (!bytes) Place{file}.refuse(bytes.error().message);
   return clean_text(file, *bytes);
 }
@@ -58,8 +69,9 @@ class Loader {
       });
     }
     if (!stack_files_.empty()) report_.attempt([&] { add_stack(); });
-    if (!report_.errors.empty()) return Error{Code::invalid, join(report_.errors, "\n")};
-    return Input{std::move(documents_), std::move(report_.warnings)};
+    if (report_.errors.empty()) return Input{std::move(documents_), std::move(report_.warnings)};
+    std::ranges::move(report_.causes, std::back_inserter(report_.errors));
+    return Error{Code::invalid, join(report_.errors, "\n")};
   }
 
  private:
@@ -72,6 +84,8 @@ class Loader {
       if (is_stack_file(root)) {
         stack_files_.push_back(std::move(root));
       } else if (root.is(Node::Type::list)) {
+        // `docker service inspect` prints this when it fails, and pruning by it would remove a whole stack.
+        if (root.children.empty()) root.place.refuse("The array is empty. Expected at least one spec.");
         for (std::size_t i = 0; i < root.children.size(); ++i) {
           root.children[i].place.pointer = "/" + std::to_string(i);
           add_document(root.children[i]);
@@ -103,13 +117,13 @@ class Loader {
                                variables,
                                report_};
     const std::size_t earlier_errors = report_.errors.size();
-    std::vector<Node> long_forms;
-    for (Node& file : stack_files_) long_forms.push_back(long_form(std::move(file), context));
+    for (Node& file : stack_files_) file = long_form(std::move(file), context);
     if (report_.errors.size() > earlier_errors) return;
-    for (std::size_t i = 1; i < long_forms.size(); ++i) merge_stacks(long_forms[0], std::move(long_forms[i]));
-    const Node* services = long_forms[0].find("services");
+    Node& stack = stack_files_[0];
+    for (std::size_t i = 1; i < stack_files_.size(); ++i) merge_stacks(stack, std::move(stack_files_[i]));
+    const Node* services = stack.find("services");
     if (services == nullptr || services->children.empty()) first.refuse("The stack has no services.");
-    for (const Node& document : translate_stack(long_forms[0], context)) add_document(document);
+    for (const Node& document : translate_stack(stack, context)) add_document(document);
   }
 
   void add_document(const Node& document) {

@@ -34,7 +34,7 @@ struct Input {
 };
 
 /// Reads and checks everything. The error's message has one line for each faulty document, which
-/// begins with `FILE:LINE:COLUMN: `.
+/// begins with `FILE:LINE:COLUMN: `, and then one for each variable of a stack file that is not set.
 Result<Input> load(const Request& request);
 
 }  // namespace af::input

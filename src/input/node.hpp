@@ -8,6 +8,9 @@
 
 namespace af::input {
 
+/// It comes with text copied from a web page, and cannot be seen.
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
 /// Where something was written. The file's name outlives it.
 struct Place {
   std::string_view file;

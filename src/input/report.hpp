@@ -11,6 +11,8 @@ namespace af::input {
 struct Report {
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
+  /// The warnings that may explain an error, and so are shown with it.
+  std::vector<std::string> causes;
 
   void warn(const Place& place, std::string_view message) { warnings.push_back(place.say(message)); }
 

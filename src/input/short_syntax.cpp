@@ -4,8 +4,10 @@
 #include <cctype>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "base/text.hpp"
+#include "spec/image.hpp"
 
 namespace af::input {
 namespace {
@@ -112,8 +114,11 @@ Node expand_mount(const Node& text, Report& report) {
   return mount;
 }
 
-Node split_command(const Node& text) {
+Node split_command(const Node& text, Report& report) {
   const std::string& line = text.text;
+  if (contains(line, no_break_space)) {
+    report.warn(text.place, "The command holds a no-break space, which does not separate words.");
+  }
   Node words = text.empty(Node::Type::list);
   bool in_word = false;
   char open_quote = 0;
@@ -146,6 +151,16 @@ Node hosts_line(const Node& text) {
   std::string address = text.text.substr(separator + 1);
   if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
   return text.scalar(address + " " + text.text.substr(0, separator));
+}
+
+std::string short_image_name(const std::string& image) {
+  std::string name = image;
+  for (const std::string_view hub : {"docker.io/", "index.docker.io/"}) {
+    if (name.starts_with(hub)) name.erase(0, hub.size());
+  }
+  if (name.starts_with("library/") && std::ranges::count(name, '/') == 1) name.erase(0, name.find('/') + 1);
+  const auto shortened = spec::parse_image(name);
+  return shortened && shortened->registry() == "docker.io" ? name : image;
 }
 
 bool is_windows_path(std::string_view path) {

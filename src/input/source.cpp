@@ -72,7 +72,11 @@ bool is_json_source(std::string_view file, std::string_view text) {
   Place place{file};
   const bool placed =
       std::sscanf(message.c_str(), "Malformed JSON at line %d, column %d", &place.line, &place.column) == 2;
-  place.refuse(placed ? "Malformed JSON" + message.substr(message.find(':')) : message);
+  if (!placed) place.refuse(message);
+  const bool habit = contains(message, "invalid literal") || contains(message, "unexpected '}'") ||
+                     contains(message, "unexpected ']'");
+  place.refuse("Malformed JSON" + message.substr(message.find(':')) +
+               (habit ? " JSON has no comments, no bare words and no comma before a closing bracket." : ""));
 }
 
 }  // namespace

@@ -78,7 +78,6 @@ constexpr std::string_view use_networks = "Services on one network reach each ot
 constexpr std::string_view use_files = "Give several files, which are merged, or use a YAML anchor.";
 
 constexpr Key service[] = {
-    {"image", "ContainerSpec.Image"},
     {"entrypoint", "ContainerSpec.Command", command},
     {"command", "ContainerSpec.Args", command},
     {"hostname", "ContainerSpec.Hostname"},
@@ -107,7 +106,7 @@ constexpr Key service[] = {
     {"x-af", {}, object, extension},
 
     {"environment", {}, environment}, {"env_file", {}, texts}, {"cap_add", {}, texts}, {"cap_drop", {}, texts},
-    {"restart"}, {"ulimits", {}, ulimits, ulimit}, {"volumes", {}, mounts, mount},
+    {"image"}, {"restart"}, {"ulimits", {}, ulimits, ulimit}, {"volumes", {}, mounts, mount},
     {"networks", {}, named, attachment}, {"depends_on", {}, named, dependency},
     {"secrets", {}, references, reference}, {"configs", {}, references, reference},
 

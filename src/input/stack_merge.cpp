@@ -47,8 +47,11 @@ void merge_value(Node& base, Node& later, const Key& key) {
     case Shape::objects:
       for (Node& element : later.children) base.children.push_back(std::move(element));
       return;
-    case Shape::pairs:
     case Shape::environment:
+      return overlay(base, later, [](Node& old, Node& variable) {
+        if (!variable.is(Node::Type::null)) old = std::move(variable);
+      });
+    case Shape::pairs:
     case Shape::ulimits:
     case Shape::ports:
     case Shape::mounts:

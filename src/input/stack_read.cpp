@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -129,7 +130,8 @@ class StackReader {
   void read_cpus(Node& node) {
     read_text(node);
     const auto cpus = node.text.empty() ? 0.0 : parse_number<double>(node.text);
-    if (!cpus || !(*cpus == 0 || (*cpus >= 0.001 && *cpus < 1e9))) {
+    const bool usable = cpus && (*cpus == 0 || (*cpus >= 0.001 && *cpus < 1e9));
+    if (!usable) {
       node.place.refuse("Expected a number of CPUs such as 0.5; Swarm needs at least 0.001.");
     }
     node.text = std::to_string(std::llround(*cpus * 1e9));
@@ -152,7 +154,7 @@ class StackReader {
     }
     read_text(node);
     if (shape == Shape::command) {
-      node.children = split_command(node).children;
+      node.children = split_command(node, context_.report).children;
     } else if (!node.text.empty()) {
       if (shape == Shape::test) node.children.push_back(node.scalar("CMD-SHELL"));
       node.children.push_back(node.scalar(node.text));
@@ -247,9 +249,9 @@ class StackReader {
 
   void read_named(Node& node, const Key& key) {
     // Only what a service refers to can be listed by name alone.
-    const bool listed =
-        node.is(Type::list) && key.shape == Shape::named && stack_keys().member(key.name) != &key;
-    if (!listed) require(node, Type::map, "a map");
+    const bool may_list = key.shape == Shape::named && stack_keys().member(key.name) != &key;
+    const bool listed = may_list && node.is(Type::list);
+    if (!listed) require(node, Type::map, may_list ? "a list or a map" : "a map");
     for (Node& entry : node.children) {
       context_.report.attempt([&] {
         if (listed) {

@@ -62,7 +62,10 @@ Json typed(const Node& node, const spec::Field& schema) {
       result.push_back(typed(child, schema.kind == FieldKind::list ? schema.members[0] : untyped));
     } else {
       const spec::Field* member = schema.member(child.key);
-      result[child.key] = typed(child, member != nullptr ? *member : untyped);
+      // An unknown field is quoted in the message, and `NAME=value` out of its list may hold a password.
+      const std::size_t equals = schema.kind == FieldKind::object ? child.key.find('=') : std::string::npos;
+      const std::string key = equals == std::string::npos ? child.key : child.key.substr(0, equals + 1);
+      result[key] = typed(child, member != nullptr ? *member : untyped);
     }
   }
   return result;

@@ -179,6 +179,7 @@ void Variables::note_unset(const std::string& name, const Place& place) {
   if (!noted_.insert(name).second) return;
   report_.warn(place,
                "The variable " + quote(name) + " is not set; it is read as empty. For a plain $, write $$.");
+  report_.causes.push_back(report_.warnings.back());
 }
 
 Node parse_env_file(std::string_view file, std::string_view text, const Place& named_at, Report& report) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // Else clang-tidy takes the YAML::Node of parser.h for a slip for ours.
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
@@ -22,6 +23,10 @@ constexpr std::size_t most_repeated_bytes = std::size_t{64} << 20;
 
 Place place_of(std::string_view file, const YAML::Mark& mark) {
   return {file, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
+}
+
+[[noreturn]] void refuse_depth(const Place& place) {
+  place.refuse(fmt::format("The YAML is nested more than {} deep.", max_nesting));
 }
 
 /// Replaces the member `<<` by those members of its maps that `map` lacks. The earliest map wins.
@@ -109,13 +114,9 @@ class TreeBuilder : public YAML::EventHandler {
     return node;
   }
 
-  static void check_depth(std::size_t depth, const Place& place) {
-    if (depth >= max_nesting) place.refuse(fmt::format("The YAML is nested more than {} deep.", max_nesting));
-  }
-
   /// Counts a copy before it is made.
   void charge(const Node& node, std::size_t depth, const Place& place) {
-    if (!node.children.empty()) check_depth(depth, place);
+    if (!node.children.empty() && depth >= max_nesting) refuse_depth(place);
     repeated_bytes_ += node.key.size() + node.text.size();
     if (++repeated_values_ > most_repeated_values || repeated_bytes_ > most_repeated_bytes) {
       place.refuse(fmt::format("Anchors and aliases repeat more than {} values or {} MiB.",
@@ -125,7 +126,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void open(Node node, YAML::anchor_t anchor) {
-    check_depth(open_.size(), node.place);
+    if (open_.size() >= max_nesting) refuse_depth(node.place);
     open_.push_back({std::move(node), anchor});
   }
 
@@ -175,29 +176,51 @@ std::string explain(const std::string& message) {
   std::string words = printable(message.substr(0, message.find(':')));
   if (message.starts_with(said::UNKNOWN_ANCHOR))
     return words + ". Put a text that begins with \"*\" in quotes";
+  if (message == said::UNKNOWN_TOKEN)
+    return words + ". No text can begin with \"`\" or \"@\" unless it is in quotes";
   if (message == said::MAP_VALUE || message == said::END_OF_MAP || message == said::BLOCK_ENTRY) {
     return words + ". Check the indentation (spaces, no tabs), and put a text that holds \": \" in quotes";
   }
   return words;
 }
 
+std::string line_number(std::string_view text, std::size_t offset) {
+  return std::to_string(std::ranges::count(text.substr(0, offset), '\n') + 1);
+}
+
+/// The scanner reads to the closing bracket before the builder sees any depth, at 200 bytes a bracket. This
+/// count knows nothing of quotes, so its limit is far above any that a text would reach.
+void refuse_endless_brackets(std::string_view file, std::string_view text) {
+  constexpr int most_open_brackets = 100'000;
+  int open = 0;
+  for (const char c : text) {
+    open =
+        std::max(0, open + static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}'));
+    if (open > most_open_brackets) refuse_depth({file});
+  }
+}
+
 }  // namespace
 
 std::vector<Node> parse_yaml(std::string_view file, std::string text) {
+  refuse_endless_brackets(file, text);
   // yaml-cpp misses an unclosed quote if the file ends in a line break, but not if it ends in a comment.
   if (const std::size_t last = text.find_last_not_of(" \t");
       last != std::string::npos && text[last] == '\n') {
     text.resize(last + 1);
     text += '#';
   }
-  std::istringstream stream(std::move(text));
+  std::istringstream stream(text);
   TreeBuilder builder(file);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& exception) {
-    place_of(file, exception.mark).refuse("Malformed YAML: " + explain(exception.msg) + ".");
+    const std::size_t unseen = text.find(no_break_space);
+    const std::string hint =
+        unseen == std::string::npos ? "" : " Line " + line_number(text, unseen) + " holds a no-break space.";
+    place_of(file, exception.mark).refuse("Malformed YAML: " + explain(exception.msg) + "." + hint);
   }
   return builder.take();
 }
