@@ -22,6 +22,6 @@ function(af_part name)
   endif()
 endfunction()
 
-foreach(part base spec input)
+foreach(part base net il storage gateway spec input swarm reconcile)
   add_subdirectory(${part})
 endforeach()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -30,6 +31,8 @@ struct Error {
   std::string pointer;
   /// The key whose value or condition was at fault.
   std::string key;
+  /// The operation at fault, counted from 0, in a transaction that has several.
+  std::optional<std::size_t> index;
 };
 
 /// A value, or the reason why there is none.

@@ -1,0 +1,1 @@
+af_part(gateway af_net)

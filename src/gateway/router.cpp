@@ -1,0 +1,115 @@
+#include "gateway/router.hpp"
+
+#include <algorithm>
+
+#include "base/crypto.hpp"
+#include "base/text.hpp"
+
+namespace af::gateway {
+namespace {
+
+std::string token_of(std::string_view authorization) {
+  const std::string_view scheme = authorization.substr(0, authorization.find(' '));
+  const std::string_view credentials = trim(authorization.substr(scheme.size()));
+  if (equal_ignoring_case(scheme, "Bearer")) return std::string(credentials);
+  if (!equal_ignoring_case(scheme, "Basic")) return {};
+  const auto pair = base64_decode(credentials);
+  return pair ? pair->substr(pair->find(':') + 1) : "";
+}
+
+/// Fills in the query and gives the path's segments; nothing if the target is malformed.
+std::optional<std::vector<std::string>> parse_target(Exchange& exchange) {
+  const std::string_view target = exchange.request.target;
+  std::string_view path = target.substr(0, target.find('?'));
+  if (!path.starts_with('/')) return std::nullopt;
+  if (path.size() < target.size()) {
+    for (std::string& pair : split(target.substr(path.size() + 1), '&')) {
+      std::ranges::replace(pair, '+', ' ');
+      const std::size_t equals = pair.find('=');
+      auto name = url_decode(pair.substr(0, equals));
+      auto value = equals == std::string::npos ? "true" : url_decode(pair.substr(equals + 1));
+      if (!name || !value) return std::nullopt;
+      if (!pair.empty()) exchange.query.emplace(std::move(*name), std::move(*value));
+    }
+  }
+  // A base URL often ends in a slash, and the path that is added to it begins with one.
+  path.remove_prefix(std::min(path.size(), path.find_first_not_of('/')));
+  if (path.ends_with('/')) path.remove_suffix(1);
+  std::vector<std::string> segments = split(path, '/');
+  for (std::string& segment : segments) {
+    auto decoded = url_decode(segment);
+    if (!decoded) return std::nullopt;
+    segment = std::move(*decoded);
+  }
+  return segments;
+}
+
+bool fits(const std::vector<std::string>& pattern, const std::vector<std::string>& path) {
+  if (pattern.back() == "**" ? path.size() < pattern.size() : path.size() != pattern.size()) return false;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i].starts_with('*') ? path[i].empty() : !equal_ignoring_case(pattern[i], path[i])) return false;
+  }
+  // No topic is called `_`.
+  return pattern[0] != "*" || path[0] != "_";
+}
+
+std::vector<std::string> arguments_of(const std::vector<std::string>& pattern, std::vector<std::string> path) {
+  std::vector<std::string> arguments;
+  for (std::size_t i = 0; i < path.size(); ++i) {
+    if (i >= pattern.size()) {
+      arguments.back() += "/" + path[i];
+    } else if (pattern[i].starts_with('*')) {
+      arguments.push_back(std::move(path[i]));
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+void Router::add(Route route) {
+  Parsed parsed{.methods = split(route.methods, ' '), .segments = split(route.pattern.substr(1), '/')};
+  parsed.route = std::move(route);
+  routes_.push_back(std::move(parsed));
+}
+
+Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
+  auto path = parse_target(exchange);
+  if (!path) return problem({Code::invalid, "The URL is malformed. A % must be written as %25."});
+  const std::string method = exchange.request.method == "HEAD" ? "GET" : exchange.request.method;
+  const Parsed* found = nullptr;
+  std::vector<std::string> allowed;
+  for (const Parsed& candidate : routes_) {
+    const std::string& needed = candidate.route.only_with;
+    if (!fits(candidate.segments, *path) || (!needed.empty() && !exchange.query.contains(needed))) continue;
+    if (std::ranges::count(candidate.methods, method) > 0) {
+      found = &candidate;
+      break;
+    }
+    allowed.insert(allowed.end(), candidate.methods.begin(), candidate.methods.end());
+  }
+  if (found == nullptr || found->route.needs_token) {
+    const std::string token = token_of(exchange.request.header("Authorization"));
+    exchange.client = authenticate_(token);
+    if (exchange.client == nullptr) {
+      return problem({Code::unauthenticated, std::string(token.empty() ? "A token is needed" : "The token is wrong") +
+          ". Send the one in admin.token, in afd's data folder, as \"Authorization: Bearer\" or as the password of Basic."});
+    }
+  }
+  if (found == nullptr) {
+    if (allowed.empty()) return problem({Code::not_found, "There is no such path. A topic's is /TOPIC/values."});
+    Response refusal = problem(405, "invalid", {Code::invalid, "This path takes " + join(allowed) + "."});
+    refusal.headers = {{"Allow", join(allowed)}};
+    return refusal;
+  }
+  const std::vector<std::string>& known = found->route.parameters;
+  for (const auto& [name, value] : exchange.query) {
+    if (std::ranges::count(known, name) == 0) {
+      return problem({Code::invalid, "This path has no parameter " + quote(name) + "." + suggestion(name, known)});
+    }
+  }
+  exchange.arguments = arguments_of(found->segments, std::move(*path));
+  return &found->route.handler;
+}
+
+}  // namespace af::gateway

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <unordered_set>
+
+#include "base/loop.hpp"
+#include "gateway/router.hpp"
+#include "net/stream.hpp"
+
+namespace af::gateway {
+
+struct ServerLimits {
+  std::size_t body_bytes = std::size_t{32} << 20;
+  std::size_t connections = 20'000;
+  /// For a request's header, and for any progress in its body or in taking the answer.
+  Duration patience = std::chrono::seconds(60);
+  Duration idle = std::chrono::minutes(5);
+  Duration heartbeat = std::chrono::seconds(15);
+};
+
+/// HTTP/1.1 for a router's routes. A connection has one request in hand at a time.
+class Server {
+ public:
+  Server(Loop& loop, const Router& router, ServerLimits limits = {});
+  ~Server();
+
+  void serve(net::StreamPtr stream);
+  std::size_t connection_count() const { return connections_.size(); }
+  std::uint64_t request_count() const { return requests_; }
+
+ private:
+  class Connection;
+  class Answer;
+
+  /// One timer looks at all connections, which costs less than a timer for each request.
+  void tick();
+
+  Loop& loop_;
+  const Router& router_;
+  ServerLimits limits_;
+  std::unordered_set<std::shared_ptr<Connection>> connections_;
+  std::uint64_t requests_ = 0;
+  Instant now_;
+  Handle ticker_;
+};
+
+}  // namespace af::gateway

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "af/il.hpp"
+
+namespace af::gateway {
+
+/// Reads the body of `POST /_/txn`. Values keep their text.
+Result<Transaction> parse_transaction(std::string_view text);
+
+}  // namespace af::gateway

@@ -1,0 +1,1 @@
+af_part(il af_base)

@@ -1,0 +1,130 @@
+#include "il/draft.hpp"
+
+#include <algorithm>
+
+namespace af::il {
+
+Draft::OverlayPtr& Draft::overlay(std::string_view name) {
+  const auto [found, fresh] = overlays_.try_emplace(state_.id_of(name));
+  if (fresh) {
+    const Topic* base = state_.find(found->first);
+    if (base != nullptr) found->second = std::make_shared<Overlay>(Overlay{base->config, base});
+  }
+  return found->second;
+}
+
+const TopicConfig* Draft::topic(std::string_view name) {
+  const OverlayPtr& found = overlay(name);
+  return found ? &found->config : nullptr;
+}
+
+EntryPtr Draft::get(std::string_view topic, std::string_view key) {
+  const Overlay& source = *overlay(topic);
+  if (const auto slot = source.slots.find(key); slot != source.slots.end()) return slot->second.entry;
+  if (source.base == nullptr) return nullptr;
+  const auto found = source.base->entries.find(key);
+  return found == source.base->entries.end() ? nullptr : found->second;
+}
+
+std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefix) {
+  const Overlay& source = *overlay(topic);
+  std::vector<EntryPtr> entries;
+  if (source.base != nullptr) {
+    const auto& stored = source.base->entries;
+    for (auto at = stored.lower_bound(prefix); at != stored.end() && at->first.starts_with(prefix); ++at) {
+      if (!source.slots.contains(at->first)) entries.push_back(at->second);
+    }
+  }
+  const auto from_base = std::ssize(entries);
+  for (auto at = source.slots.lower_bound(prefix); at != source.slots.end() && at->first.starts_with(prefix); ++at) {
+    if (at->second.entry) entries.push_back(at->second.entry);
+  }
+  std::inplace_merge(entries.begin(), entries.begin() + from_base, entries.end(),
+                     [](const EntryPtr& a, const EntryPtr& b) { return a->key < b->key; });
+  return entries;
+}
+
+void Draft::write(Overlay& target, Event::Kind kind, std::string key, std::string value) {
+  auto entry = std::make_shared<const Entry>(Entry{std::move(key), std::move(value), revision_, time_, writer_->name});
+  const auto [slot, fresh] = target.slots.try_emplace(entry->key);
+  slot_undo_.push_back({&target.slots, slot, fresh ? std::nullopt : std::optional(slot->second)});
+  Slot& current = slot->second;
+  const bool is_put = kind == Event::Kind::put;
+  // Nobody could see the first of two puts in one transaction, so the second takes its place.
+  if (is_put && current.entry && current.entry->revision == revision_) {
+    current.entry = events_[current.event].entry = std::move(entry);
+    return;
+  }
+  current = {is_put ? entry : nullptr, events_.size()};
+  events_.push_back({kind, target.config.name, std::move(entry)});
+  is_persistent_.push_back(target.config.persistent);
+}
+
+void Draft::put(std::string_view topic, std::string key, std::string value) {
+  write(*overlay(topic), Event::Kind::put, std::move(key), std::move(value));
+}
+
+void Draft::erase(std::string_view topic, std::string key, std::string reply, Event::Kind kind) {
+  if (get(topic, key)) write(*overlay(topic), kind, std::move(key), std::move(reply));
+}
+
+Draft::OverlayPtr& Draft::overlay_to_replace(const std::string& name) {
+  OverlayPtr& current = overlay(name);
+  topic_undo_.push_back({state_.id_of(name), current, current ? current->config : TopicConfig{}});
+  return current;
+}
+
+void Draft::define_topic(const TopicConfig& config) {
+  OverlayPtr& current = overlay_to_replace(config.name);
+  if (!current) {
+    current = std::make_shared<Overlay>();
+    ++created_;
+  }
+  current->config = config;
+  put(topics_topic, config.name, to_text(config));
+}
+
+void Draft::drop_topic(const std::string& name) {
+  events_.push_back({Event::Kind::drop, name, std::make_shared<const Entry>(Entry{"", "", revision_, time_, writer_->name})});
+  is_persistent_.push_back(true);
+  erase(topics_topic, name);
+  overlay_to_replace(name) = nullptr;
+}
+
+void Draft::begin(Revision revision, Time time, const Principal& writer) {
+  revision_ = revision;
+  time_ = time;
+  writer_ = &writer;
+  events_.clear();
+  is_persistent_.clear();
+  slot_undo_.clear();
+  topic_undo_.clear();
+}
+
+void Draft::abandon() {
+  // Slots go first, while `topic_undo_` still keeps the overlays of dropped topics alive.
+  for (auto undo = slot_undo_.rbegin(); undo != slot_undo_.rend(); ++undo) {
+    if (undo->before) {
+      undo->slot->second = *undo->before;
+    } else {
+      undo->slots->erase(undo->slot);
+    }
+  }
+  for (auto undo = topic_undo_.rbegin(); undo != topic_undo_.rend(); ++undo) {
+    overlays_[undo->id] = undo->before;
+    if (undo->before) {
+      undo->before->config = undo->config;
+    } else {
+      --created_;
+    }
+  }
+}
+
+std::vector<Event> Draft::keep(std::vector<Event>& persistent) {
+  for (std::size_t i = 0; i < events_.size(); ++i) {
+    if (is_persistent_[i]) persistent.push_back(events_[i]);
+  }
+  return std::move(events_);
+}
+
+}  // namespace af::il

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/loop.hpp"
+#include "il/state.hpp"
+#include "il/storage.hpp"
+#include "il/watches.hpp"
+
+namespace af::il {
+
+struct StoreOptions {
+  std::size_t history_bytes = std::size_t{16} << 20;
+  /// The least that the log grows between checkpoints. It also grows by the size of the last one, so
+  /// that checkpoints at most double what is written.
+  std::size_t checkpoint_bytes = std::size_t{16} << 20;
+  Duration receipt_lifetime = std::chrono::hours(1);
+};
+
+/// The Integration Layer. It serves from memory, and commits in groups: all transactions that arrive
+/// while one batch is being made durable form the next. Nothing of a batch shows, not even as the reason
+/// for a refusal, before the batch is durable.
+class Store {
+ public:
+  /// Recovers from `storage`, and throws if that fails.
+  Store(Loop& loop, Storage& storage, Rules rules, StoreOptions options = {});
+
+  /// The in-process client. It must not outlive the store.
+  std::unique_ptr<Client> connect(Principal principal);
+
+  struct Figures {
+    Revision revision = 0;
+    std::size_t topics = 0;
+    std::size_t keys = 0;
+    std::size_t watches = 0;
+    std::uint64_t transactions = 0;
+    std::uint64_t appends = 0;
+    std::uint64_t failed_appends = 0;
+  };
+  Figures figures() const;
+
+ private:
+  class LocalClient;
+  struct Submitted {
+    Transaction transaction;
+    std::shared_ptr<const Principal> writer;
+    Done<Commit> done;
+    Result<Commit> result;
+    Change change;
+  };
+
+  void submit(Submitted submitted);
+  void start_batch();
+  Batch evaluate_batch();
+  void finish_batch(const AppendResult& result, Revision head, Revision reserved);
+  void absorb(Batch batch, Revision already_applied);
+  void publish(Change change, bool apply);
+  void checkpoint_if_due();
+  void expire_receipts();
+
+  Loop& loop_;
+  Storage& storage_;
+  StoreOptions options_;
+  State state_;
+  Watches watches_;
+  std::string id_;
+  Cursor cursor_;
+  /// The last revision given out. It is ahead of the cursor after an append that stayed in doubt.
+  Revision used_ = 0;
+  Revision reserved_ = 0;
+  Revision stored_head_ = 0;
+  Time latest_time_;
+
+  std::deque<Submitted> waiting_;
+  std::vector<Submitted> batch_;
+  /// A batch is about to start, or under way.
+  bool busy_ = false;
+
+  std::size_t bytes_since_checkpoint_ = 0;
+  std::size_t bytes_in_checkpoint_ = 0;
+  Revision checkpointed_head_ = 0;
+  bool checkpointing_ = false;
+  Figures figures_;
+  Handle expiry_;
+  Lifetime lifetime_;
+};
+
+}  // namespace af::il

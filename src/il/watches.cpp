@@ -1,0 +1,143 @@
+#include "il/watches.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace af::il {
+namespace {
+
+constexpr const char* any_topic = "*";
+
+/// The index key of watches on one key. With an empty key, that of all of them, for when the topic goes.
+std::string keyed(const std::string& id, const std::string& key) {
+  return id + '/' + key;
+}
+
+}  // namespace
+
+std::size_t weight_of(const Event& event) {
+  constexpr std::size_t overhead = 256;
+  return overhead + event.entry->key.size() + event.entry->value.size();
+}
+
+bool Watches::Watch::covers_topic(const std::string& id) const {
+  return id != receipts_id &&
+         std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, id); });
+}
+
+bool Watches::Watch::covers(const Event& event) const {
+  return (key.empty() || key == event.entry->key || event.kind == Event::Kind::drop) && covers_topic(lower(event.topic));
+}
+
+std::vector<std::string> Watches::Watch::index_keys() const {
+  std::vector<std::string> keys;
+  for (const std::string& pattern : patterns) {
+    if (contains(pattern, "*")) return {any_topic};
+    if (key.empty()) {
+      keys.push_back(pattern);
+    } else {
+      keys.insert(keys.end(), {keyed(pattern, key), keyed(pattern, "")});
+    }
+  }
+  return keys;
+}
+
+Update Watches::snapshot(const Watch& watch, Cursor now) const {
+  Update update{now, true};
+  for (const auto& [id, topic] : state_.topics()) {
+    if (!watch.covers_topic(id)) continue;
+    if (watch.key.empty()) {
+      for (const auto& [key, entry] : topic.entries) update.events.push_back({Event::Kind::put, topic.config.name, entry});
+    } else if (const auto found = topic.entries.find(watch.key); found != topic.entries.end()) {
+      update.events.push_back({Event::Kind::put, topic.config.name, found->second});
+    }
+  }
+  return update;
+}
+
+Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cursor now) const {
+  if (after.epoch != now.epoch || after.revision > now.revision) {
+    return Error{Code::list_again, "The cursor is from another IL, or from before a restore. List again."};
+  }
+  if (after.revision < floor_) {
+    return Error{Code::list_again, "The changes since the cursor are no longer kept. List again."};
+  }
+  const Error lost{Code::list_again, "VOLATILE values were lost in a restart since the cursor. List again."};
+  const bool restarted = after.revision < boot_;
+  const auto is_lost = [&](const auto& named) { return !named.second.config.persistent && watch.covers_topic(named.first); };
+  if (restarted && std::ranges::any_of(state_.topics(), is_lost)) return lost;
+
+  std::vector<Update> updates;
+  for (auto change = std::ranges::upper_bound(history_, after.revision, {}, &Change::revision); change != history_.end(); ++change) {
+    Update update{{now.epoch, change->revision}};
+    for (const Event& event : change->events) {
+      if (!watch.covers(event)) continue;
+      // A topic that is gone may have been a VOLATILE one.
+      if (restarted && event.kind == Event::Kind::drop) return lost;
+      update.events.push_back(event);
+    }
+    if (!update.events.empty()) updates.push_back(std::move(update));
+  }
+  return updates;
+}
+
+Handle Watches::add(const WatchRequest& request, Watcher watcher, Cursor now) {
+  auto watch = std::make_shared<Watch>(Watch{.key = request.key, .watcher = std::move(watcher)});
+  for (const std::string& pattern : request.topics) watch->patterns.push_back(state_.id_of(pattern));
+  if (request.after) {
+    auto missed = replay(*watch, *request.after, now);
+    if (!missed) {
+      watch->watcher(missed.error());
+      return nullptr;
+    }
+    for (Update& update : *missed) watch->watcher(std::move(update));
+  } else {
+    watch->watcher(snapshot(*watch, now));
+  }
+  for (const std::string& key : watch->index_keys()) index_[key].insert(watch);
+  ++count_;
+  return on_release(lifetime_.guard([this, watch] { remove(watch); }));
+}
+
+void Watches::remove(const WatchPtr& watch) {
+  watch->ended = true;
+  --count_;
+  for (const std::string& key : watch->index_keys()) {
+    const auto listed = index_.find(key);
+    if (listed == index_.end()) continue;
+    listed->second.erase(watch);
+    if (listed->second.empty()) index_.erase(listed);
+  }
+}
+
+void Watches::deliver(const Change& change, std::uint64_t epoch) {
+  // Gathered first, since a watcher may add or end watches.
+  std::unordered_map<WatchPtr, std::vector<Event>> due;
+  for (const Event& event : change.events) {
+    const std::string id = lower(event.topic);
+    for (const std::string& key : {id, keyed(id, event.entry->key), std::string(any_topic)}) {
+      const auto listed = index_.find(key);
+      if (listed == index_.end()) continue;
+      for (const WatchPtr& watch : listed->second) {
+        if (key != any_topic || watch->covers(event)) due[watch].push_back(event);
+      }
+    }
+  }
+  for (auto& [watch, events] : due) {
+    if (!watch->ended) watch->watcher(Update{{epoch, change.revision}, false, std::move(events)});
+  }
+}
+
+void Watches::publish(Change change, std::uint64_t epoch) {
+  for (const Event& event : change.events) history_bytes_ += weight_of(event);
+  history_.push_back(std::move(change));
+  while (history_bytes_ > history_limit_ && history_.size() > 1) {
+    for (const Event& event : history_.front().events) history_bytes_ -= weight_of(event);
+    floor_ = history_.front().revision;
+    history_.pop_front();
+  }
+  if (!index_.empty()) deliver(history_.back(), epoch);
+}
+
+}  // namespace af::il

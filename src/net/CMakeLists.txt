@@ -1,0 +1,1 @@
+af_part(net af_base PRIVATE OpenSSL::SSL)

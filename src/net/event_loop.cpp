@@ -1,0 +1,60 @@
+#include "net/event_loop.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace af::net {
+
+EventLoop::EventLoop() : context_(std::make_unique<boost::asio::io_context>(1)) {}
+
+EventLoop::~EventLoop() = default;
+
+Time EventLoop::now() const {
+  return std::chrono::floor<Time::duration>(std::chrono::system_clock::now());
+}
+
+Instant EventLoop::instant() const {
+  return std::chrono::steady_clock::now();
+}
+
+void EventLoop::post(std::function<void()> work) {
+  boost::asio::post(*context_, std::move(work));
+}
+
+Handle EventLoop::after(Duration delay, std::function<void()> work) {
+  struct Alarm {
+    boost::asio::steady_timer timer;
+    std::function<void()> work;
+  };
+  // Far beyond any real wait, and far from overflowing the clock.
+  constexpr Duration longest = std::chrono::hours(24 * 365);
+  auto alarm = std::make_shared<Alarm>(Alarm{boost::asio::steady_timer(*context_, std::min(delay, longest)), std::move(work)});
+  // A timer that has expired cannot be cancelled, so the handler checks that the handle is still held.
+  alarm->timer.async_wait([held = std::weak_ptr(alarm)](const boost::system::error_code&) {
+    if (const auto due = held.lock()) std::exchange(due->work, {})();
+  });
+  return alarm;
+}
+
+void EventLoop::run() {
+  const auto keep_running = boost::asio::make_work_guard(*context_);
+  context_->restart();
+  context_->run();
+}
+
+void EventLoop::stop() {
+  context_->stop();
+}
+
+Handle EventLoop::on_termination(std::function<void()> handler) {
+  auto signals = std::make_shared<boost::asio::signal_set>(*context_, SIGINT, SIGTERM);
+  signals->async_wait([handler = std::move(handler)](const boost::system::error_code& error, int) {
+    if (!error) handler();
+  });
+  return signals;
+}
+
+}  // namespace af::net

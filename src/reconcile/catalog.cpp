@@ -1,0 +1,109 @@
+#include "reconcile/catalog.hpp"
+
+#include "reconcile/revise.hpp"
+#include "reconcile/topics.hpp"
+
+namespace af::reconcile {
+
+Desired parse_desired(const Entry& entry, Pins pins) {
+  Desired desired{.stamp = stamp_of(entry.time, entry.revision), .blueprint = {entry.revision, Json(), std::move(pins)}};
+  auto service = read_document(spec::Kind::service, entry.value, entry.key);
+  if (!service) {
+    desired.fault = "At " + service.error().pointer + ": " + service.error().message;
+    return desired;
+  }
+  desired.stack = service->stack;
+  desired.warnings = std::move(service->warnings);
+  desired.blueprint.spec = std::move(service->normal);
+  desired.identity = identity_of(desired.blueprint);
+  return desired;
+}
+
+Catalog::Catalog(Client& client) : il_id_(client.il_id()) {
+  const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current, topic::networks, topic::configs,
+                              topic::secrets, topic::retired}};
+  watch_ = client.watch(request, [this](const Result<Update>& update) { apply(*update); });
+}
+
+const Dossier& Catalog::dossier(const std::string& name) const {
+  static const Dossier empty;
+  const auto found = services_.find(name);
+  return found == services_.end() ? empty : found->second;
+}
+
+const std::set<std::string>& Catalog::dependents(const std::string& name) const {
+  static const std::set<std::string> none;
+  const auto found = dependents_.find(name);
+  return found == dependents_.end() ? none : found->second;
+}
+
+std::vector<std::string> Catalog::dependencies(const std::string& name) const {
+  const Dossier& own = dossier(name);
+  std::vector<std::string> names = own.record.tombstone.depends_on;
+  if (own.desired) {
+    for (const Json& dependency : dig(own.desired->blueprint.spec, "DependsOn")) names.push_back(text_of(dependency));
+  }
+  return names;
+}
+
+bool Catalog::apply_to_objects(const Event& event) {
+  const std::string& key = event.entry->key;
+  const bool is_put = event.kind == Event::Kind::put;
+  if (event.topic == topic::retired) {
+    retired_.erase(key);
+    if (is_put) retired_[key] = event.entry->revision;
+    return true;
+  }
+  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
+    if (event.topic != topic::of(kind)) continue;
+    auto& declared = declared_.at(static_cast<std::size_t>(kind));
+    declared.erase(key);
+    if (is_put) declared[key] = parse_declared(kind, *event.entry);
+    return true;
+  }
+  return false;
+}
+
+void Catalog::apply(const Update& update) {
+  Changes changes;
+  // A spec is read last, since its pins may follow it in the transaction.
+  std::map<std::string, EntryPtr> specs;
+  for (const Event& event : update.events) {
+    if (apply_to_objects(event)) {
+      changes.objects = true;
+      continue;
+    }
+    const std::string& name = event.entry->key;
+    if (changes.names.insert(name).second) {
+      for (const std::string& dependency : dependencies(name)) {
+        dependents_[dependency].erase(name);
+        if (dependents_[dependency].empty()) dependents_.erase(dependency);
+      }
+    }
+    const EntryPtr entry = event.kind == Event::Kind::put ? event.entry : nullptr;
+    Dossier& dossier = services_[name];
+    if (event.topic == topic::desired) {
+      specs[name] = entry;
+    } else if (event.topic == topic::controls) {
+      dossier.controls = parse_controls(entry);
+    } else if (event.topic == topic::records) {
+      dossier.record = parse_record(entry);
+      dossier.record_revision = entry ? entry->revision : Condition::absent;
+    } else {
+      dossier.status = entry ? std::optional(parse_status(entry->value)) : std::nullopt;
+    }
+  }
+  for (const auto& [name, entry] : specs) {
+    Dossier& dossier = services_[name];
+    dossier.desired = entry ? std::optional(parse_desired(*entry, dossier.controls.pins)) : std::nullopt;
+    changes.revised.insert(name);
+  }
+  for (const std::string& name : changes.names) {
+    for (const std::string& dependency : dependencies(name)) dependents_[dependency].insert(name);
+    const Dossier& dossier = services_[name];
+    if (!dossier.desired && !dossier.status && dossier.record_revision == Condition::absent) services_.erase(name);
+  }
+  if (listener_) listener_(changes);
+}
+
+}  // namespace af::reconcile

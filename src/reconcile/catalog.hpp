@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "af/il.hpp"
+#include "reconcile/declared.hpp"
+#include "reconcile/record.hpp"
+
+namespace af::reconcile {
+
+/// An entry of `AFDesiredStates`, read.
+struct Desired {
+  Stamp stamp;
+  std::string stack;
+  Blueprint blueprint;
+  std::string identity;
+  std::vector<std::string> warnings;
+  /// Set if the stored spec does not pass this release's checks. Such a service is left alone.
+  std::string fault;
+};
+Desired parse_desired(const Entry& entry, Pins pins);
+
+/// All that the IL holds under one service's name.
+struct Dossier {
+  std::optional<Desired> desired;
+  Controls controls;
+  Record record;
+  Revision record_revision = Condition::absent;
+  std::optional<Status> status;
+};
+
+/// A parsed copy of the reconciler's topics, fed by a watch. It changes by whole transactions.
+class Catalog {
+ public:
+  struct Changes {
+    /// Services of which anything has changed.
+    std::set<std::string> names;
+    /// Those of them that have a new revision.
+    std::set<std::string> revised;
+    /// Declarations of networks, configs or secrets have changed.
+    bool objects = false;
+  };
+
+  /// The client must deliver the first snapshot before `watch` returns, as the in-process one does.
+  explicit Catalog(Client& client);
+  void on_change(std::function<void(const Changes&)> listener) { listener_ = std::move(listener); }
+
+  const std::string& il_id() const { return il_id_; }
+  const std::map<std::string, Dossier>& services() const { return services_; }
+  /// An empty one for an unknown name.
+  const Dossier& dossier(const std::string& name) const;
+  /// Those that name it in `DependsOn`, or did when they were deleted.
+  const std::set<std::string>& dependents(const std::string& name) const;
+  /// What `name` itself names so.
+  std::vector<std::string> dependencies(const std::string& name) const;
+  const std::map<std::string, Declared>& declared(spec::Kind kind) const { return declared_.at(static_cast<std::size_t>(kind)); }
+  /// Revisions by the keys of `AFRetired`.
+  const std::map<std::string, Revision>& retired() const { return retired_; }
+
+ private:
+  void apply(const Update& update);
+  bool apply_to_objects(const Event& event);
+
+  std::string il_id_;
+  std::map<std::string, Dossier> services_;
+  std::unordered_map<std::string, std::set<std::string>> dependents_;
+  std::array<std::map<std::string, Declared>, 4> declared_;
+  std::map<std::string, Revision> retired_;
+  std::function<void(const Changes&)> listener_;
+  Handle watch_;
+};
+
+}  // namespace af::reconcile

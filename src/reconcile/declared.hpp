@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "af/il.hpp"
+#include "spec/document.hpp"
+
+namespace af::reconcile {
+
+/// An entry of `AFNetworks`, `AFConfigs` or `AFSecrets`.
+struct Declared {
+  std::string name;
+  std::string stack;
+  /// Of a network or config, a hash of what cannot be changed in place. Of a secret, its ID in Swarm.
+  std::string version;
+  /// Null for a secret, whose value only Swarm has.
+  Json normal;
+};
+
+Declared declared_from(spec::Document document);
+/// The entry has passed its hook.
+Declared parse_declared(spec::Kind kind, const Entry& entry);
+
+/// A version that is no longer declared, and may go once nothing needs it. Like a service's tombstone,
+/// it is what permits the removal: an object that is merely unknown stays.
+struct Retired {
+  spec::Kind kind = spec::Kind::network;
+  std::string name;
+  std::string version;
+
+  /// Its key in `AFRetired`.
+  std::string key() const;
+  static Retired from_key(const std::string& key);
+};
+
+}  // namespace af::reconcile

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "il/draft.hpp"
+#include "il/rules.hpp"
+
+namespace af::reconcile {
+
+/// The reconciler's topics, and what a write to them checks and sets in the same transaction.
+il::Rules rules();
+
+/// The hook of `AFControls`. It takes `{"Action": ...}` under a service's name: `scale` (with `Replicas`),
+/// `restart`, `retry`, `pause`, `resume`, `rollback` (with `To`), `prune`, and `pin` (with `Image` and `Digest`).
+Result<std::string> control_service(il::Draft& draft, const Operation& operation);
+
+/// Refuses a transaction that closes a circle of `DependsOn`.
+Result<> refuse_cycles(il::Draft& draft);
+
+}  // namespace af::reconcile

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "reconcile/attempts.hpp"
+#include "reconcile/journal.hpp"
+#include "reconcile/object_plan.hpp"
+#include "swarm/observer.hpp"
+
+namespace af::reconcile {
+
+/// Carries out `plan_objects`.
+class ObjectKeeper {
+ public:
+  ObjectKeeper(Loop& loop, Client& client, swarm::Engine& engine, const Catalog& catalog, swarm::Observer& observer, Journal& journal,
+               std::function<void()> on_trouble)
+      : loop_(loop), client_(client), engine_(engine), catalog_(catalog), observer_(observer), journal_(journal), on_trouble_(std::move(on_trouble)) {}
+
+  /// Plans again within `delay`.
+  void touch(Duration delay = {});
+  const std::map<std::string, Notes>& notes() const { return notes_; }
+
+ private:
+  void pass();
+  void carry_out(const std::string& key, const ObjectAction& action);
+  void finish(const std::string& key, const swarm::Fault* fault);
+
+  Loop& loop_;
+  Client& client_;
+  swarm::Engine& engine_;
+  const Catalog& catalog_;
+  swarm::Observer& observer_;
+  Journal& journal_;
+  std::function<void()> on_trouble_;
+
+  std::set<std::string> busy_;
+  std::map<std::string, Attempts> attempts_;
+  std::map<std::string, Notes> notes_;
+  Handle timer_;
+  Instant due_ = Instant::max();
+  Lifetime lifetime_;
+};
+
+}  // namespace af::reconcile

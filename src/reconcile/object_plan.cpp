@@ -1,0 +1,107 @@
+#include "reconcile/object_plan.hpp"
+
+#include <algorithm>
+
+#include "base/crypto.hpp"
+#include "base/text.hpp"
+#include "reconcile/target.hpp"
+#include "spec/schema.hpp"
+#include "spec/service.hpp"
+
+namespace af::reconcile {
+namespace {
+
+/// What still needs objects. Entries are `Retired::key`s.
+struct Needs {
+  /// Versions that a desired or stable revision is pinned to, and names, without a version, that it or a
+  /// service in the swarm refers to. In the swarm, a network's name is its ID.
+  std::set<std::string> present;
+  /// Versions that a rollback could ask for.
+  std::set<std::string> kept;
+
+  void add_references(const Json& service, std::initializer_list<spec::Kind> kinds) {
+    for (const spec::Kind kind : kinds) {
+      for (const std::string& name : spec::references(service, kind)) present.insert(Retired{kind, name}.key());
+    }
+  }
+
+  void add(const Blueprint& blueprint) {
+    add_references(blueprint.spec, {spec::Kind::network});
+    for (const auto& [name, version] : blueprint.pins.configs) present.insert(Retired{spec::Kind::config, name, version}.key());
+    for (const auto& [name, version] : blueprint.pins.secrets) present.insert(Retired{spec::Kind::secret, name, version}.key());
+  }
+};
+
+Needs gather_needs(const Catalog& catalog, const swarm::Snapshot& swarm) {
+  Needs needs;
+  for (const auto& [name, dossier] : catalog.services()) {
+    if (!dossier.desired) continue;
+    needs.add(dossier.desired->blueprint);
+    needs.add(dossier.record.stable);
+    needs.kept.insert(dossier.controls.kept.begin(), dossier.controls.kept.end());
+  }
+  for (const auto& [name, service] : swarm.services) {
+    needs.add_references(service.normal, {spec::Kind::network, spec::Kind::config, spec::Kind::secret});
+  }
+  return needs;
+}
+
+bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retired, const swarm::Object& object) {
+  const bool is_declared = catalog.declared(retired.kind).contains(retired.name);
+  if (retired.kind == spec::Kind::network) {
+    // If the name is declared anew, its users want the new network, which needs this one's name.
+    return needs.present.contains(Retired{retired.kind, object.id}.key()) || (!is_declared && needs.present.contains(Retired{retired.kind, object.name}.key()));
+  }
+  // Whoever deletes a secret wants it gone, so history keeps only the versions of what is still declared.
+  return needs.present.contains(retired.key()) || needs.present.contains(Retired{retired.kind, object.name}.key()) ||
+         (is_declared && needs.kept.contains(retired.version));
+}
+
+}  // namespace
+
+Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const std::string& version,
+                 const std::vector<swarm::Object>& existing, const std::string& suffix) {
+  const std::string name = normal["Name"];
+  Json& labels = normal["Labels"];
+  labels[spec::label::owner] = il_id;
+  labels[spec::label::name] = name;
+  labels[spec::label::version] = version;
+  if (normal.contains("Stack")) labels[spec::label::stack] = normal["Stack"];
+  normal.erase("Stack");
+  if (kind == spec::Kind::network) {
+    normal.emplace("Driver", "overlay");
+    normal.update({{"Scope", "swarm"}, {"CheckDuplicate", true}});
+  } else if (std::ranges::any_of(existing, [&](const swarm::Object& other) { return other.kind == kind && equal_ignoring_case(other.name, name); })) {
+    constexpr std::size_t longest_name = 64;
+    normal["Name"] = name.substr(0, longest_name - suffix.size() - 1) + "." + suffix;
+  }
+  return normal;
+}
+
+std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const swarm::Snapshot& swarm) {
+  const std::string& il_id = catalog.il_id();
+  std::map<std::string, ObjectAction> actions;
+  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config}) {
+    for (const auto& [name, declared] : catalog.declared(kind)) {
+      if (find_version(swarm, il_id, {kind, name, declared.version}) != nullptr) continue;
+      // The name is part of the suffix, since long names are cut.
+      const std::string suffix = fingerprint(name + declared.version).substr(0, 8);
+      actions[Retired{kind, name}.key()] = CreateObject{kind, object_body(kind, declared.normal, il_id, declared.version, swarm.objects, suffix)};
+    }
+  }
+  if (catalog.retired().empty()) return actions;
+
+  const Needs needs = gather_needs(catalog, swarm);
+  for (const auto& [key, revision] : catalog.retired()) {
+    const Retired retired = Retired::from_key(key);
+    const swarm::Object* object = find_version(swarm, il_id, retired);
+    if (object == nullptr || object->owner != il_id) {
+      actions[key] = ForgetRetired{revision};
+    } else if (!is_needed(needs, catalog, retired, *object)) {
+      actions[key] = RemoveObject{retired.kind, object->id, object->name};
+    }
+  }
+  return actions;
+}
+
+}  // namespace af::reconcile

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+
+#include "reconcile/catalog.hpp"
+#include "swarm/snapshot.hpp"
+
+namespace af::reconcile {
+
+struct CreateObject {
+  spec::Kind kind;
+  Json body;
+};
+struct RemoveObject {
+  spec::Kind kind;
+  std::string id;
+  std::string name;
+};
+/// Erases a key of `AFRetired` that has served its purpose.
+struct ForgetRetired {
+  Revision revision;
+};
+using ObjectAction = std::variant<CreateObject, RemoveObject, ForgetRetired>;
+
+/// A pure function: what is to be done about networks, configs and secrets. Creations are listed under
+/// `Retired::key` without a version, the rest under their keys in `AFRetired`.
+std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const swarm::Snapshot& swarm);
+
+/// The body that creates a declared object. Configs and secrets cannot change, so each version is an
+/// object of its own: it has the declared name if that is free, and else that name with `suffix`.
+Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const std::string& version,
+                 const std::vector<swarm::Object>& existing, const std::string& suffix);
+
+}  // namespace af::reconcile

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <unordered_map>
+
+#include "reconcile/attempts.hpp"
+#include "reconcile/decide.hpp"
+#include "reconcile/janitor.hpp"
+#include "reconcile/journal.hpp"
+#include "reconcile/object_keeper.hpp"
+#include "swarm/observer.hpp"
+
+namespace af::reconcile {
+
+struct ReconcilerOptions {
+  swarm::ObserverOptions observer;
+  /// Of writes to the engine; as many reads about images and logs may run beside them.
+  std::size_t parallel_calls = 8;
+};
+
+/// The loop around `decide`. It queues names, not events, and has one pass over a name under way at a
+/// time. A pass stores the record first, and calls the engine only once the stored record asks for that.
+class Reconciler {
+ public:
+  /// `client` is a system principal. `on_ready` runs once the current states no longer date from before
+  /// this start: they have been observed, or say that the engine is away.
+  Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engine& engine, ReconcilerOptions options, std::function<void()> on_ready);
+  ~Reconciler();
+
+  const swarm::Observer& observer() const { return observer_; }
+  /// The view of a service as it stands.
+  View view_of(const std::string& name) const;
+
+ private:
+  struct Work {
+    bool queued = false;
+    /// A commit or an engine call is under way. No pass runs meanwhile, and one follows.
+    bool storing = false;
+    bool calling = false;
+    /// The snapshot does not show our own last write yet.
+    bool blind = false;
+    /// The revision that `notes` and `attempts` are about.
+    Revision revision = 0;
+    Notes notes;
+    Attempts attempts;
+    Handle timer;
+    Handle reading;
+
+    bool is_busy() const { return storing || calling; }
+  };
+  /// Engine calls of one sort.
+  struct Lane {
+    std::size_t in_use = 0;
+    std::deque<std::string> waiting;
+    std::set<std::string> listed;
+  };
+
+  void on_catalog_change(const Catalog::Changes& changes);
+  void on_swarm_change(const swarm::Observer::Changes& changes);
+  void touch(const std::string& name);
+  void touch_all();
+  void run_queue();
+  void pass(const std::string& name, Work& work);
+  void store(const std::string& name, Work& work, const Decision& decision, bool with_status);
+  void act(const std::string& name, Work& work, const Action& action);
+  void write(const std::string& name, const Action& action);
+  void release(const std::string& name, Lane& lane);
+  void admit_waiting(Lane& lane);
+  void report_if_ready();
+
+  Loop& loop_;
+  Client& client_;
+  Catalog& catalog_;
+  swarm::Engine& engine_;
+  ReconcilerOptions options_;
+  std::function<void()> on_ready_;
+  Journal journal_;
+  swarm::Observer observer_;
+  ObjectKeeper objects_;
+  Janitor janitor_{loop_, client_, catalog_};
+
+  std::unordered_map<std::string, Work> work_;
+  std::deque<std::string> queue_;
+  bool queue_running_ = false;
+  std::size_t commits_under_way_ = 0;
+  Lane writes_;
+  Lane inquiries_;
+  Lifetime lifetime_;
+};
+
+}  // namespace af::reconcile

@@ -1,0 +1,151 @@
+#include "reconcile/target.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "spec/normalise.hpp"
+#include "spec/schema.hpp"
+#include "spec/service.hpp"
+
+namespace af::reconcile {
+namespace {
+
+/// The object that a name in a spec stands for, or null.
+const swarm::Object* find_object(const View& view, spec::Kind kind, const std::string& name, const Pins& pins) {
+  const std::string& il_id = view.catalog.il_id();
+  if (kind == spec::Kind::network) {
+    const auto declared = view.catalog.declared(kind).find(name);
+    if (declared != view.catalog.declared(kind).end()) return find_version(view.swarm, il_id, {kind, name, declared->second.version});
+  } else {
+    const auto& versions = kind == spec::Kind::config ? pins.configs : pins.secrets;
+    if (versions.contains(name)) return find_version(view.swarm, il_id, {kind, name, versions.at(name)});
+  }
+  for (const swarm::Object& object : view.swarm.objects) {
+    if (object.kind != kind || (object.name != name && object.id != name)) continue;
+    // An old version of a config or secret may have the plain name. It is not what that name means now.
+    const std::string& version = kind == spec::Kind::secret ? object.id : object.version;
+    const bool is_old = kind != spec::Kind::network && object.owner == il_id && view.catalog.retired().contains(Retired{kind, name, version}.key());
+    return is_old ? nullptr : &object;
+  }
+  return nullptr;
+}
+
+Verdict missing_object(const View& view, spec::Kind kind, const std::string& name) {
+  const std::string word = lower(spec::name_of(kind));
+  Verdict verdict{State::waiting, spec::name_of(kind) + "Missing"};
+  const auto notes = view.object_notes.find(Retired{kind, name}.key());
+  if (notes != view.object_notes.end() && !notes->second.trouble.empty()) {
+    if (!notes->second.refusal_reason.empty()) verdict.state = State::failed;
+    verdict.message = fmt::format("The {} {} cannot be created: {}.", word, name, notes->second.trouble);
+  } else if (!view.catalog.declared(kind).contains(name)) {
+    verdict.message = fmt::format("The {} {} does not exist. Apply it, or create it in the swarm.", word, name);
+  } else if (kind == spec::Kind::secret) {
+    verdict.message = fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
+  } else {
+    verdict.message = fmt::format("The swarm does not have the {} {} in the version needed yet.", word, name);
+  }
+  return verdict;
+}
+
+std::string volume_variable(std::string_view source) {
+  std::string name = "AF_VOLUME_";
+  source.remove_prefix(std::min(source.size(), source.find_first_not_of('/')));
+  for (const char c : source) name += is_word({&c, 1}, "") ? static_cast<char>(std::toupper(c)) : '_';
+  return name;
+}
+
+/// The variables that a container gets. They come first, so that the spec's own win.
+Json framework_variables(const std::string& name, const Json& container) {
+  Json variables = Json::array({"AF_SERVICE=" + name, "AF_INSTANCE={{.Task.Slot}}"});
+  for (const Json& mount : dig(container, "Mounts")) {
+    if (!mount.contains("Source")) continue;
+    const std::string variable = volume_variable(text_of(mount["Source"]));
+    variables.push_back(variable + "=" + text_of(mount["Target"]));
+    variables.push_back(variable + "_CONSISTENCY=" + mount.value("Consistency", "default"));
+  }
+  for (const Json& own : dig(container, "Env")) variables.push_back(own);
+  return variables;
+}
+
+std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& task, Target& target) {
+  if (task.contains("Networks")) {
+    for (Json& network : task["Networks"]) {
+      const swarm::Object* found = find_object(view, spec::Kind::network, text_of(network["Target"]), pins);
+      if (found == nullptr) return missing_object(view, spec::Kind::network, text_of(network["Target"]));
+      network["Target"] = found->id;
+    }
+  }
+  for (const spec::Kind kind : {spec::Kind::config, spec::Kind::secret}) {
+    const std::string& word = spec::name_of(kind);
+    if (!task["ContainerSpec"].contains(word + "s")) continue;
+    for (Json& reference : task["ContainerSpec"][word + "s"]) {
+      Json& name = reference[word + "Name"];
+      const swarm::Object* found = find_object(view, kind, text_of(name), pins);
+      if (found == nullptr) return missing_object(view, kind, text_of(name));
+      name = found->name;
+      target.file_ids[word + found->name] = found->id;
+    }
+  }
+  return std::nullopt;
+}
+
+void keep_with_volumes(const Json& service, const Record& record, Json& task, Target& target) {
+  for (const std::string& volume : spec::local_volumes(service)) {
+    const auto home = record.homes.find(volume);
+    if (home == record.homes.end() || std::ranges::count(target.homes, home->second) > 0) continue;
+    target.homes.push_back(home->second);
+    const std::string constraint = "node.id==" + home->second.node_id;
+    Json& constraints = task["Placement"]["Constraints"];
+    if (std::ranges::count(texts_of(constraints), constraint) == 0) constraints.push_back(constraint);
+  }
+}
+
+}  // namespace
+
+bool stays_with_volumes(const Json& service) {
+  return spec::mode_of(service) == spec::Mode::replicated && spec::replicas_of(service) <= 1 && dig(service, "Movable") != true;
+}
+
+const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id, const Retired& version) {
+  const auto holds = [&](const swarm::Object& object) {
+    if (object.kind != version.kind) return false;
+    if (object.kind == spec::Kind::secret) return object.id == version.version;
+    // A network of others is used as it is, as `docker stack deploy` does.
+    const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;
+    return object.declared_name == version.name && (is_foreign_network || object.version == version.version);
+  };
+  const auto found = std::ranges::find_if(swarm.objects, holds);
+  return found == swarm.objects.end() ? nullptr : &*found;
+}
+
+Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls, const Record& record) {
+  const Json& written = blueprint.spec;
+  Target target{.force_update = integer_of(dig(written, "TaskTemplate", "ForceUpdate"))};
+  Json task = dig(written, "TaskTemplate");
+  task.erase("ForceUpdate");
+  if (auto missing = resolve_names(view, blueprint.pins, task, target)) return *missing;
+  if (stays_with_volumes(written)) keep_with_volumes(written, record, task, target);
+
+  Json& container = task["ContainerSpec"];
+  Json variables = framework_variables(view.name, container);
+  if (container.contains("Mounts")) {
+    for (Json& mount : container["Mounts"]) mount.erase("Consistency");
+  }
+  if (!blueprint.pins.digest.empty()) container["Image"] = blueprint.pins.image + "@" + blueprint.pins.digest;
+  if (controls.restart != 0) container["Labels"][restart_label] = std::to_string(controls.restart);
+  target.bare_template = spec::normalise_observed(spec::task_schema(), task);
+  container["Env"] = std::move(variables);
+  // The engine's counter is carried over as it stands, so the spec's is kept where a change shows.
+  if (target.force_update != 0) container["Labels"]["af.force-update"] = std::to_string(target.force_update);
+
+  target.service = {{"Name", view.name}, {"TaskTemplate", spec::normalise_observed(spec::task_schema(), task)}};
+  for (const char* field : {"Labels", "Mode", "UpdateConfig", "RollbackConfig", "EndpointSpec"}) {
+    if (written.contains(field)) target.service[field] = written[field];
+  }
+  if (written.contains("Stack")) target.service["Labels"][spec::label::stack] = written["Stack"];
+  return target;
+}
+
+}  // namespace af::reconcile

@@ -1,0 +1,1 @@
+af_part(swarm af_net af_spec)
