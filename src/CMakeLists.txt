@@ -22,6 +22,6 @@ function(af_part name)
   endif()
 endfunction()
 
-foreach(part base net il storage gateway spec input swarm reconcile)
+foreach(part base net il storage gateway spec input swarm reconcile operations afd afctl)
   add_subdirectory(${part})
 endforeach()

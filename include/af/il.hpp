@@ -102,6 +102,8 @@ struct Commit {
     Revision revision = 0;
     /// The put made a request that a service has yet to consume.
     bool request = false;
+    /// False for a put that left its key as it was, or an erase that found none.
+    bool changed = false;
   };
   Cursor cursor;
   /// One for each operation.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "base/text.hpp"
 
 namespace af::gateway {
@@ -31,6 +33,12 @@ const std::string& Exchange::parameter(const std::string& name) const {
   static const std::string none;
   const auto found = query.find(name);
   return found == query.end() ? none : found->second;
+}
+
+std::vector<std::string> Exchange::parameters(const std::string& name) const {
+  std::set<std::string> values;
+  for (auto [at, end] = query.equal_range(name); at != end; ++at) values.insert(at->second);
+  return {values.begin(), values.end()};
 }
 
 bool Exchange::flag(const std::string& name) const {

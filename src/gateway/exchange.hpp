@@ -38,6 +38,8 @@ class Exchange {
 
   /// Empty if the query lacks it.
   const std::string& parameter(const std::string& name) const;
+  /// The distinct values of a parameter that may be repeated, sorted.
+  std::vector<std::string> parameters(const std::string& name) const;
   /// A parameter that is true, 1 or given bare. Throws an `Error` if it is no boolean.
   bool flag(const std::string& name) const;
   /// Throws an `Error` if the parameter is no number.

@@ -170,10 +170,11 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
   // Only now is it known which puts have left their key as it was.
   for (std::size_t i = 0; i < commit.outcomes.size(); ++i) {
     const Operation& operation = transaction.operations[i];
-    if (operation.kind != Operation::Kind::put || draft.topic(operation.topic) == nullptr) continue;
-    if (const EntryPtr entry = draft.get(operation.topic, commit.outcomes[i].key)) {
-      commit.outcomes[i].revision = entry->revision;
+    Commit::Outcome& outcome = commit.outcomes[i];
+    if (operation.kind == Operation::Kind::put && draft.topic(operation.topic) != nullptr) {
+      if (const EntryPtr entry = draft.get(operation.topic, outcome.key)) outcome.revision = entry->revision;
     }
+    outcome.changed = outcome.revision == draft.revision();
   }
   return commit;
 }
@@ -191,7 +192,7 @@ Result<Commit> repeat(const Entry& receipt, const std::string& request) {
     return Error{Code::conflict, "This idempotency key was already used for a different request."};
   }
   Commit commit{.cursor = {.revision = receipt.revision}};
-  for (const Json& outcome : dig(stored, "outcomes")) commit.outcomes.push_back({outcome[0], outcome[1], outcome[2]});
+  for (const Json& outcome : dig(stored, "outcomes")) commit.outcomes.push_back({outcome[0], outcome[1], outcome[2], outcome[1] == receipt.revision});
   return commit;
 }
 

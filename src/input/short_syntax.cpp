@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "spec/image.hpp"
 
 namespace af::input {
 namespace {
@@ -151,16 +150,6 @@ Node hosts_line(const Node& text) {
   std::string address = text.text.substr(separator + 1);
   if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
   return text.scalar(address + " " + text.text.substr(0, separator));
-}
-
-std::string short_image_name(const std::string& image) {
-  std::string name = image;
-  for (const std::string_view hub : {"docker.io/", "index.docker.io/"}) {
-    if (name.starts_with(hub)) name.erase(0, hub.size());
-  }
-  if (name.starts_with("library/") && std::ranges::count(name, '/') == 1) name.erase(0, name.find('/') + 1);
-  const auto shortened = spec::parse_image(name);
-  return shortened && shortened->registry() == "docker.io" ? name : image;
 }
 
 bool is_windows_path(std::string_view path) {

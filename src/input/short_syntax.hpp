@@ -20,9 +20,6 @@ Node split_command(const Node& text, Report& report);
 /// `host:address` or `host=address`, as a line of /etc/hosts.
 Node hosts_line(const Node& text);
 
-/// Without `docker.io/` and `library/`, as Docker's CLI sends it. Another spelling would restart the tasks.
-std::string short_image_name(const std::string& image);
-
 /// True for `C:\data` and `\\server\share`, which are absolute on a Windows node.
 bool is_windows_path(std::string_view path);
 

@@ -227,7 +227,7 @@ class Translator {
     translate_dependencies(entry, spec);
 
     Node& container = spec.at("ContainerSpec");
-    container.put("Image", image.scalar(short_image_name(image.text)));
+    container.put("Image", image);
     label_stack(container);
     translate_process(entry, container);
     const Node& volumes = part(entry, "volumes");

@@ -46,6 +46,24 @@ std::vector<std::string> Catalog::dependencies(const std::string& name) const {
   return names;
 }
 
+const std::string* Catalog::stack_of(spec::Kind kind, const std::string& name) const {
+  if (kind == spec::Kind::service) return dossier(name).desired ? &dossier(name).desired->stack : nullptr;
+  const auto found = declared(kind).find(name);
+  return found == declared(kind).end() ? nullptr : &found->second.stack;
+}
+
+std::vector<std::string> Catalog::members_of(const std::string& stack, spec::Kind kind) const {
+  std::vector<std::string> names;
+  const auto gather = [&](const auto& by_name) {
+    for (const auto& [name, ignored] : by_name) {
+      const std::string* own = stack_of(kind, name);
+      if (own != nullptr && !stack.empty() && *own == stack) names.push_back(name);
+    }
+  };
+  kind == spec::Kind::service ? gather(services_) : gather(declared(kind));
+  return names;
+}
+
 bool Catalog::apply_to_objects(const Event& event) {
   const std::string& key = event.entry->key;
   const bool is_put = event.kind == Event::Kind::put;

@@ -60,6 +60,10 @@ class Catalog {
   /// What `name` itself names so.
   std::vector<std::string> dependencies(const std::string& name) const;
   const std::map<std::string, Declared>& declared(spec::Kind kind) const { return declared_.at(static_cast<std::size_t>(kind)); }
+  /// Null if nothing of this kind and name is desired or declared.
+  const std::string* stack_of(spec::Kind kind, const std::string& name) const;
+  /// None for an empty `stack`.
+  std::vector<std::string> members_of(const std::string& stack, spec::Kind kind) const;
   /// Revisions by the keys of `AFRetired`.
   const std::map<std::string, Revision>& retired() const { return retired_; }
 

@@ -36,9 +36,11 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
     if (draft.get(topic::desired, operation.key)) bury(draft, operation.key, "delete");
     return operation.key;
   }
-  // Most of what a CI job applies is unchanged to the letter, and has no pins that could have moved.
-  const EntryPtr same_key = draft.get(topic::desired, operation.key);
-  if (same_key && same_key->value == operation.value && !draft.get(topic::controls, operation.key)) return operation.key;
+  // Most of what a CI job applies is unchanged to the letter, and has no pins that a rollback could have left behind.
+  if (const EntryPtr stored = draft.get(topic::desired, operation.key); stored && stored->value == operation.value) {
+    const Pins pins = parse_controls(draft.get(topic::controls, operation.key)).pins;
+    if (pins.configs.empty() && pins.secrets.empty()) return operation.key;
+  }
 
   const auto service = read_document(Kind::service, operation.value, operation.key);
   if (!service) return service.error();

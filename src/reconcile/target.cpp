@@ -84,6 +84,9 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
       Json& name = reference[word + "Name"];
       const swarm::Object* found = find_object(view, kind, text_of(name), pins);
       if (found == nullptr) return missing_object(view, kind, text_of(name));
+      if (kind == spec::Kind::config && dig(task, "ContainerSpec", "Privileges", "CredentialSpec", "Config") == name) {
+        task["ContainerSpec"]["Privileges"]["CredentialSpec"]["Config"] = found->id;
+      }
       name = found->name;
       target.file_ids[word + found->name] = found->id;
     }

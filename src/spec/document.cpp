@@ -41,7 +41,7 @@ const std::string& name_of(Kind kind) {
 Result<Kind> kind_of(const Json& written) {
   const std::string key = key_like(written, "Kind");
   if (key.empty()) return Kind::service;
-  for (const Kind kind : {Kind::service, Kind::network, Kind::config, Kind::secret}) {
+  for (const Kind kind : all_kinds) {
     if (equal_ignoring_case(name_of(kind), text_of(written[key]))) return kind;
   }
   return Error{Code::invalid, "Expected one of Service, Network, Config, Secret.", child_pointer("", key)};
@@ -49,6 +49,16 @@ Result<Kind> kind_of(const Json& written) {
 
 std::string inspected_member(const Json& written) {
   return key_like(written, "ID").empty() ? "" : key_like(written, "Spec");
+}
+
+const Json& peek(const Json& written, std::initializer_list<std::string_view> path) {
+  const std::string inner = inspected_member(written);
+  const Json* value = inner.empty() ? &written : &written[inner];
+  for (const std::string_view name : path) {
+    const std::string key = key_like(*value, name);
+    value = &dig(*value, key.empty() ? name : key);
+  }
+  return *value;
 }
 
 Result<Document> parse_document(Kind kind, const Json& written, const std::string& name) {

@@ -26,7 +26,13 @@ std::string Image::registry() const {
 
 std::string Image::text() const {
   const std::string shown = tag.empty() && can_move() ? "latest" : tag;
-  return repository + (shown.empty() ? "" : ":" + shown) + (digest.empty() ? "" : "@" + digest);
+  // Docker's own short form, so that two spellings of one image restart nothing.
+  std::string_view name = repository;
+  for (const std::string_view hub : {"docker.io/", "index.docker.io/"}) {
+    if (name.starts_with(hub) && host_of(repository.substr(hub.size())).empty()) name.remove_prefix(hub.size());
+  }
+  if (name.starts_with("library/") && name.rfind('/') == name.find('/')) name.remove_prefix(name.find('/') + 1);
+  return std::string(name) + (shown.empty() ? "" : ":" + shown) + (digest.empty() ? "" : "@" + digest);
 }
 
 std::optional<Image> parse_image(std::string_view text) {

@@ -12,7 +12,7 @@ TEST_CASE_METHOD(StackWorkspace, "a stack has Docker's names, labels and aliases
       "Labels": {"com.docker.stack.namespace": "shop"}})"));
   CHECK(web() == json(R"({"Name": "shop_web", "Stack": "shop", "Mode": {"Replicated": {}},
       "Labels": {"com.docker.stack.namespace": "shop", "com.docker.stack.image": "docker.io/library/nginx:1.10"},
-      "ContainerSpec": {"Image": "nginx:1.10", "Labels": {"com.docker.stack.namespace": "shop"}},
+      "ContainerSpec": {"Image": "docker.io/library/nginx:1.10", "Labels": {"com.docker.stack.namespace": "shop"}},
       "Networks": [{"Target": "shop_default", "Aliases": ["web"]}]})"));
   request.stack.clear();
   CHECK(error() == "s.yml:1:1: This is a stack file. Pass --stack NAME, which prefixes its names.");

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "afctl/exit.hpp"
+
+namespace af::afctl {
+
+/// Every flag and argument. A command sees only its own set.
+struct Arguments {
+  std::string output = "text";
+  std::vector<std::string> names;
+  std::vector<std::string> files;
+  std::string stack;
+  bool prune = false;
+  bool all = false;
+
+  std::string until = "stable";
+  std::string timeout = "15m";
+  bool no_wait = false;
+  std::string revision;
+
+  bool follow = false;
+  bool timestamps = false;
+  std::string since;
+  std::string tail;
+
+  std::string topic;
+  std::string key;
+  std::string prefix;
+  std::string key_field;
+  bool is_volatile = false;
+  bool requests = false;
+
+  bool wants_json() const { return output == "json"; }
+};
+
+// files.cpp
+Exit apply(const Arguments& arguments);
+Exit diff(const Arguments& arguments);
+Exit validate(const Arguments& arguments);
+Exit convert(const Arguments& arguments);
+Exit remove(const Arguments& arguments);
+
+// actions.cpp
+Exit scale(const Arguments& arguments);
+/// `restart`, `retry`, `rollback`, `pause` or `resume`.
+Exit control(const std::string& action, const Arguments& arguments);
+Exit adopt(const Arguments& arguments);
+Exit prune(const Arguments& arguments);
+Exit put_secret(const Arguments& arguments);
+
+// waiting.cpp
+Exit wait(const Arguments& arguments);
+
+// views.cpp
+Exit get(const Arguments& arguments);
+Exit describe(const Arguments& arguments);
+Exit history(const Arguments& arguments);
+Exit nodes(const Arguments& arguments);
+Exit list_secrets(const Arguments& arguments);
+Exit list_topics(const Arguments& arguments);
+
+// streams.cpp
+Exit logs(const Arguments& arguments);
+Exit events(const Arguments& arguments);
+
+// topics.cpp
+Exit create_topic(const Arguments& arguments);
+Exit delete_from_topic(const Arguments& arguments);
+Exit get_from_topic(const Arguments& arguments);
+Exit put_to_topic(const Arguments& arguments);
+Exit watch_topic(const Arguments& arguments);
+
+/// The bytes of a file, or of standard input for `-`.
+std::string read_input(const std::string& file);
+
+/// Parses the command line, and runs the command.
+int run(int argc, char** argv);
+
+}  // namespace af::afctl

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "afctl/endpoint.hpp"
+
+// afctl's HTTP client. cpprestsdk stays in connection.cpp.
+namespace af::afctl {
+
+struct HttpRequest {
+  std::string method;
+  /// Encoded, with its query.
+  std::string path;
+  std::string body;
+  std::map<std::string, std::string> headers;
+};
+
+struct HttpAnswer {
+  /// 0 if the exchange broke off; the body then says why.
+  int status = 0;
+  std::string body;
+};
+
+/// Gets the body of a 200 as it comes, and no bytes about ten times a second while none come. Returns
+/// false to hang up.
+using BodyReader = std::function<bool(std::string_view)>;
+
+/// Never repeats a request. With `reader`, a 200 comes back with no body.
+HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const BodyReader& reader = {});
+
+}  // namespace af::afctl

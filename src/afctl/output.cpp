@@ -1,0 +1,79 @@
+#include "afctl/output.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace af::afctl {
+namespace {
+
+void emit(std::FILE* stream, const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+}  // namespace
+
+void print(std::string_view line) {
+  emit(stdout, printable(line) + '\n');
+}
+
+void print_note(std::string_view line) {
+  std::fflush(stdout);
+  emit(stderr, printable(line) + '\n');
+}
+
+void print_json(std::string_view text) {
+  // JSON escapes the ASCII controls itself, but lets DEL and U+0080 to U+009F stand, in strings only.
+  std::string safe;
+  text = trim(text);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_c1 = text[i] == '\xc2' && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xa0;
+    if (is_c1 || text[i] == '\x7f') {
+      i += is_c1 ? 1 : 0;
+      safe += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[i]));
+    } else if (text[i] != '\r') {
+      safe += text[i];
+    }
+  }
+  emit(stdout, safe + '\n');
+}
+
+void print_table(const Table& rows, std::string_view indent) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+  }
+  for (const auto& row : rows) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}", printable(row[i]), i + 1 < row.size() ? widths[i] + 2 : 1);
+    print(line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+bool LiveBlock::is_possible() {
+  return isatty(STDOUT_FILENO) == 1 && environment("TERM", "dumb") != "dumb" && environment("CI").empty();
+}
+
+void LiveBlock::draw(const std::vector<std::string>& lines) {
+  winsize size{};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  // What has scrolled off cannot be redrawn, and a wrapped line would put the count of lines out.
+  const std::size_t room = size.ws_row > 3 ? size.ws_row - 2 : 22;
+  const std::size_t width = size.ws_col > 1 ? size.ws_col - 1 : 79;
+  std::string frame = height_ > 0 ? fmt::format("\x1b[{}F\x1b[J", height_) : "";
+  height_ = std::min(lines.size(), room);
+  for (std::size_t i = 0; i < height_; ++i) {
+    const bool is_cut = i + 1 == room && lines.size() > room;
+    frame += fmt::format("{:.{}}\n", is_cut ? fmt::format("... and {} more", lines.size() - i) : printable(lines[i]), width);
+  }
+  emit(stdout, frame);
+  std::fflush(stdout);
+}
+
+}  // namespace af::afctl

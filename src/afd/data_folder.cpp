@@ -1,0 +1,68 @@
+#include "afd/data_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "base/crypto.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace af::afd {
+namespace {
+
+void must(bool succeeded, const std::string& what) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
+}
+
+void sync_folder(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  must(descriptor >= 0 && fsync(descriptor) == 0 && close(descriptor) == 0, "cannot sync " + quote(folder.string()));
+}
+
+}  // namespace
+
+DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
+  const std::string name = "the data folder " + quote(path_.string());
+  std::error_code error;
+  const bool is_new = std::filesystem::create_directories(path_, error);
+  if (error) throw std::system_error(error, "cannot make " + name);
+  if (is_new) sync_folder(path_ / "..");
+  descriptor_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  must(descriptor_ >= 0, "cannot open " + name);
+  // The kernel drops the lock however the process ends, so none is ever stale.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
+  const int cause = errno;
+  close(descriptor_);
+  if (cause == EWOULDBLOCK) throw std::runtime_error("another afd is using " + name);
+  throw std::system_error(cause, std::generic_category(), "cannot lock " + name);
+}
+
+DataFolder::~DataFolder() {
+  close(descriptor_);
+}
+
+std::string DataFolder::secret(const std::string& name) const {
+  const std::filesystem::path file = path_ / name;
+  const auto stored = read_file(file, 4096);
+  if (stored) {
+    const std::string line(trim(without_bom(*stored)));
+    if (line.empty() || printable(line) != line) throw std::runtime_error(quote(file.string()) + " must hold one line of text. Delete it to get a new one");
+    return line;
+  }
+  if (stored.error().code != Code::not_found) throw std::runtime_error(stored.error().message);
+
+  std::string fresh = random_hex(32);
+  const std::string line = fresh + '\n';
+  const std::string unfinished = file.string() + ".new";
+  const int descriptor = open(unfinished.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  must(descriptor >= 0 && write(descriptor, line.data(), line.size()) == std::ssize(line) && fsync(descriptor) == 0 && close(descriptor) == 0 &&
+           rename(unfinished.c_str(), file.c_str()) == 0,
+       "cannot write " + quote(file.string()));
+  sync_folder(path_);
+  return fresh;
+}
+
+}  // namespace af::afd

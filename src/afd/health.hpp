@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gateway/server.hpp"
+#include "il/store.hpp"
+#include "operations/operations.hpp"
+
+namespace af::afd {
+
+/// `/healthz`, `/readyz` and `/metrics`.
+void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server, const operations::Context& context);
+
+}  // namespace af::afd

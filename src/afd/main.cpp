@@ -1,0 +1,32 @@
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "afd/daemon.hpp"
+
+int main(int argc, char** argv) {
+  const auto settings = af::afd::read_settings(argc, argv);
+  if (!settings) return settings.error();
+
+  spdlog::set_default_logger(spdlog::stderr_color_mt("afd"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+  // Specs hold passwords, so nothing that afd writes is for other users.
+  umask(077);
+  // These come back as errors of the calls that cause them.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  try {
+    af::afd::run(*settings);
+  } catch (const std::exception& error) {
+    spdlog::critical("{}", error.what());
+    return 1;
+  }
+  return 0;
+}

@@ -1,0 +1,1 @@
+af_part(operations af_gateway af_reconcile)
