@@ -1,0 +1,98 @@
+"""Applying a stack file, beside `docker stack deploy`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from afd import Afd, running_afd
+from lab import Lab, running_lab
+from processes import check, run, scratch
+from report import Row, ratio_row
+from rounds import Effort, alternate, milliseconds, pause
+from services import MANY, stack_file
+
+STACK = "s"
+PEER = "peer: `docker stack deploy`"
+
+
+def require_waiting_cli() -> None:
+    check("--detach" in run("docker", "stack", "deploy", "--help"),
+          "`stable` needs `docker stack deploy --detach`, which came with Docker CLI 26, and the docker on "
+          "PATH lacks it. conda-forge's docker-cli has it, and so has Docker's own package, docker-ce-cli.")
+
+
+def apply(afd: Afd, file: Path) -> None:
+    afd.ctl("apply", "-f", file, "--stack", STACK)
+
+
+def deploy(lab: Lab, file: Path, *options: str) -> None:
+    lab.docker("stack", "deploy", "--resolve-image", "never", *options, "-c", file, STACK)
+
+
+def compare_new(count: int, replicas: int, rounds: int, *options: str) -> tuple[list[float], list[float]]:
+    with running_lab() as lab, scratch() as folder:
+        file = stack_file(folder, count, replicas)
+
+        def measure(work: Callable[[], None]) -> float:
+            taken = milliseconds(work)
+            lab.check_holds(services=count, containers=count * replicas)
+            return taken
+
+        def our_turn() -> float:
+            lab.empty()
+            with running_afd(lab) as afd:
+                taken = measure(lambda: apply(afd, file))
+                afd.check_states("Running" if replicas else "Stopped", count)
+                return taken
+
+        def peer_turn() -> float:
+            lab.empty()
+            return measure(lambda: deploy(lab, file, *options))
+
+        return alternate(rounds, our_turn, peer_turn)
+
+
+def stable(effort: Effort) -> list[Row]:
+    ours, peer = compare_new(10, 1, effort.rounds(1), "--detach=false")
+    return [ratio_row(f"10 services, until stable for 5 s; {PEER}, waiting", ours, peer, " ms", 8)]
+
+
+def create(effort: Effort) -> list[Row]:
+    ours, peer = compare_new(MANY, 0, effort.rounds(3))
+    return [ratio_row(f"{MANY:,} new services of no replicas; {PEER}", ours, peer, " ms", 1)]
+
+
+def unchanged(effort: Effort) -> list[Row]:
+    with running_lab() as lab, scratch() as folder:
+        file, converted = stack_file(folder, MANY, 0), folder / "specs.json"
+
+        def our_turn() -> dict[str, float]:
+            lab.empty()
+            with running_afd(lab) as afd:
+                body = afd.ctl("convert", "-f", file, "--stack", STACK)
+                converted.write_text(body)
+                apply(afd, file)
+                lab.check_holds(services=MANY, containers=0)
+                path = f"/_/apply?stack={STACK}&wait=stable"
+                before = afd.metric("af_engine_writes_total"), lab.versions()
+                taken = {
+                    "`afctl`, stack file": milliseconds(lambda: apply(afd, file)),
+                    "`afctl`, JSON": milliseconds(lambda: apply(afd, converted)),
+                    "REST": milliseconds(lambda: afd.text("POST", path, body)),
+                }
+                # A needless write could come after the answer.
+                pause()
+                check((afd.metric("af_engine_writes_total"), lab.versions()) == before,
+                      "afd wrote to the engine, though nothing had changed")
+                afd.check_states("Stopped", MANY)
+                return taken
+
+        def peer_turn() -> float:
+            lab.empty()
+            deploy(lab, file)
+            taken = milliseconds(lambda: deploy(lab, file))
+            lab.check_holds(services=MANY, containers=0)
+            return taken
+
+        ours, peer = alternate(effort.rounds(3), our_turn, peer_turn)
+    return [ratio_row(f"{MANY:,} services unchanged, no engine writes: {way}; {PEER}",
+                      [turn[way] for turn in ours], peer, " ms", 10) for way in ours[0]]
