@@ -1,5 +1,12 @@
 find_package(Catch2 2.13 REQUIRED)
 
+# The simulation spends much of its time in these, so they are built like the product.
+file(GLOB fakes CONFIGURE_DEPENDS fakes/*.cpp)
+add_library(af_fakes STATIC ${fakes})
+target_include_directories(af_fakes PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(af_fakes PUBLIC af_reconcile)
+target_precompile_headers(af_fakes REUSE_FROM af_base)
+
 # Tests spend their time in the product, so they are not optimised themselves.
 add_compile_options(-O0)
 
@@ -13,20 +20,27 @@ target_precompile_headers(af_test_support PRIVATE <catch2/catch.hpp> <fmt/format
 add_library(af_test_main OBJECT main.cpp)
 target_link_libraries(af_test_main PRIVATE Catch2::Catch2)
 
-# af_test(PART [links...]) makes one test program of every source in the folder PART.
-function(af_test part)
-  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
-  add_executable(${part}_test ${sources})
-  set_target_properties(${part}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  target_link_libraries(${part}_test PRIVATE af_${part} af_test_support af_test_main ${ARGN})
-  target_precompile_headers(${part}_test REUSE_FROM af_test_support)
-  # Cases tagged [engine] need a swarm; tests/e2e starts one and runs them.
-  add_test(NAME ${part} COMMAND ${part}_test "~[engine]")
+# af_test(FOLDER links...) makes one test program of every source in the folder.
+function(af_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${folder}_test PRIVATE af_test_support af_test_main ${ARGN})
+  target_precompile_headers(${folder}_test REUSE_FROM af_test_support)
+  # Cases tagged [engine] need a swarm; the end-to-end tests start one and run them.
+  add_test(NAME ${folder} COMMAND ${folder}_test "~[engine]")
 endfunction()
 
 af_test(base)
-af_test(spec)
-af_test(input)
+af_test(il af_il)
+af_test(storage af_storage af_net)
+af_test(gateway af_gateway)
+af_test(spec af_spec)
+af_test(input af_input)
+af_test(swarm af_fakes)
+af_test(reconcile af_fakes)
+af_test(simulation af_fakes)
+
+# Debian's own Python has Debian's pytest. The tests mostly wait for swarms, so three run side by side.
+add_test(NAME e2e COMMAND /usr/bin/python3 -B -m pytest --numprocesses 3 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+set_tests_properties(e2e PROPERTIES ENVIRONMENT AF_BUILD_DIR=${PROJECT_BINARY_DIR} TIMEOUT 1500)

@@ -33,7 +33,8 @@ Exit scale(const Arguments& arguments) {
 Exit control(const std::string& action, const Arguments& arguments) {
   std::vector<HttpRequest> requests;
   requests.reserve(arguments.names.size());
-  for (const std::string& name : arguments.names) requests.push_back(action_request(name, action, {{"to", arguments.revision}}));
+  for (const std::string& name : arguments.names)
+    requests.push_back(action_request(name, action, {{"to", arguments.revision}}));
   Arguments adjusted = arguments;
   adjusted.no_wait = arguments.no_wait || action == "pause";
   return change_and_wait(adjusted, requests);
@@ -51,7 +52,8 @@ Exit prune(const Arguments& arguments) {
 
 Exit put_secret(const Arguments& arguments) {
   const std::string value = read_input(arguments.files.empty() ? "-" : arguments.files[0]);
-  return change_and_wait(arguments, {{"PUT", path_of({"_", "secrets", arguments.key}, {{"stack", arguments.stack}}), value}});
+  return change_and_wait(
+      arguments, {{"PUT", path_of({"_", "secrets", arguments.key}, {{"stack", arguments.stack}}), value}});
 }
 
 }  // namespace af::afctl

@@ -20,18 +20,26 @@ const Endpoint& endpoint() {
 HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   if (answer.status / 100 == 2) return answer;
   if (answer.status == 0) {
-    const bool may_have_arrived = request.method != "GET" && !contains(answer.body, "Failed to connect") && !contains(answer.body, "SSL handshake");
-    throw Stop{Exit::unreachable, fmt::format("Cannot reach afd at {}: {}. {}", endpoint().url, answer.body,
-                                              may_have_arrived ? "The request may or may not have taken effect." : "Is it running, and is AF_URL right?")};
+    const bool may_have_arrived = request.method != "GET" && !contains(answer.body, "Failed to connect") &&
+                                  !contains(answer.body, "SSL handshake");
+    throw Stop{Exit::unreachable,
+               fmt::format("Cannot reach afd at {}: {}. {}", endpoint().url, answer.body,
+                           may_have_arrived ? "The request may or may not have taken effect."
+                                            : "Is it running, and is AF_URL right?")};
   }
   const Json problem = Json::parse(answer.body, nullptr, false);
   const std::string& code = text_of(dig(problem, "code"));
-  if (code.empty()) throw Stop{Exit::unreachable, fmt::format("What answers at {} with {} is not afd.", endpoint().url, answer.status)};
+  if (code.empty())
+    throw Stop{Exit::unreachable,
+               fmt::format("What answers at {} with {} is not afd.", endpoint().url, answer.status)};
   std::string message = text_of(dig(problem, "detail"));
   if (code == "unauthenticated") message += " afctl takes it from AF_TOKEN or AF_TOKEN_FILE.";
   if (problem.contains("reply")) message += " Its reply: " + dump(problem["reply"]);
   const bool has_failed = code == "refused" || code == "condition_failed" || code == "storage_full";
-  throw Stop{has_failed ? Exit::failed : answer.status < 500 ? Exit::bad_input : Exit::unreachable, message, answer.body};
+  throw Stop{has_failed            ? Exit::failed
+             : answer.status < 500 ? Exit::bad_input
+                                   : Exit::unreachable,
+             message, answer.body};
 }
 
 /// Cuts a stream into lines.
@@ -39,7 +47,8 @@ class Lines {
  public:
   /// Returns false as soon as `on_line` does.
   bool feed(std::string_view bytes, const std::function<bool(std::string_view)>& on_line) {
-    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+         bytes.remove_prefix(end + 1)) {
       if (!on_line(std::exchange(begun_, {}).append(bytes.substr(0, end)))) return false;
     }
     begun_ += bytes;
@@ -54,7 +63,8 @@ class Lines {
 /// breaks off is sent again.
 class EventReader {
  public:
-  EventReader(std::string& cursor, const std::function<bool(const TopicEvent&)>& on_event) : cursor_(cursor), on_event_(on_event) {}
+  EventReader(std::string& cursor, const std::function<bool(const TopicEvent&)>& on_event)
+      : cursor_(cursor), on_event_(on_event) {}
 
   bool take_line(std::string_view line) {
     if (line.starts_with("id: ")) id_ = line.substr(4);
@@ -109,16 +119,16 @@ void read_lines(const std::string& path, const std::function<void(std::string_vi
   const HttpRequest request{"GET", path};
   Lines lines;
   checked(request, send(endpoint(), request, [&](std::string_view bytes) {
-    lines.feed(bytes, [&](std::string_view line) {
-      if (!line.empty()) on_line(line);
-      return true;
-    });
-    return std::fflush(stdout) == 0;
-  }));
+            lines.feed(bytes, [&](std::string_view line) {
+              if (!line.empty()) on_line(line);
+              return true;
+            });
+            return std::fflush(stdout) == 0;
+          }));
 }
 
-void watch(const std::string& topic, const std::string& key, const std::function<bool(const TopicEvent&)>& on_event,
-           const std::function<bool()>& on_idle) {
+void watch(const std::string& topic, const std::string& key,
+           const std::function<bool(const TopicEvent&)>& on_event, const std::function<bool()>& on_idle) {
   std::string cursor;
   auto last_heard = std::chrono::steady_clock::now();
   for (bool goes_on = true; goes_on;) {
@@ -127,10 +137,12 @@ void watch(const std::string& topic, const std::string& key, const std::function
     EventReader reader(cursor, on_event);
     const HttpAnswer answer = send(endpoint(), request, [&](std::string_view bytes) {
       last_heard = std::chrono::steady_clock::now();
-      return goes_on = lines.feed(bytes, std::bind_front(&EventReader::take_line, &reader)) && on_idle() && std::fflush(stdout) == 0;
+      return goes_on = lines.feed(bytes, std::bind_front(&EventReader::take_line, &reader)) && on_idle() &&
+                       std::fflush(stdout) == 0;
     });
     if (!goes_on) return;
-    if (answer.status != 0 || cursor.empty() || std::chrono::steady_clock::now() - last_heard > 30s) checked(request, answer);
+    if (answer.status != 0 || cursor.empty() || std::chrono::steady_clock::now() - last_heard > 30s)
+      checked(request, answer);
     std::this_thread::sleep_for(100ms);
     // To run out of time while afd is away is no time-out: nobody knows how things stand.
     if (!on_idle()) checked(request, {0, "the connection was lost"});

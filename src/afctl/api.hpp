@@ -34,7 +34,8 @@ struct TopicEvent {
 
 /// Follows a topic, or one key of it, until a callback returns false. If afd goes away, it resumes
 /// without a gap or a repeat, for up to 30 s. `on_idle` runs about ten times a second.
-void watch(const std::string& topic, const std::string& key, const std::function<bool(const TopicEvent&)>& on_event,
-           const std::function<bool()>& on_idle = [] { return true; });
+void watch(
+    const std::string& topic, const std::string& key, const std::function<bool(const TopicEvent&)>& on_event,
+    const std::function<bool()>& on_idle = [] { return true; });
 
 }  // namespace af::afctl

@@ -15,7 +15,8 @@ class Commands {
  public:
   Commands(Arguments& arguments, Command& chosen) : arguments_(arguments), chosen_(chosen) {}
 
-  Commands& begin(CLI::App& parent, const std::string& name, const std::string& help, const Command& command) {
+  Commands& begin(CLI::App& parent, const std::string& name, const std::string& help,
+                  const Command& command) {
     app_ = parent.add_subcommand(name, help);
     app_->callback([&chosen = chosen_, command] { chosen = command; });
     return *this;
@@ -27,10 +28,15 @@ class Commands {
   }
 
   /// An empty value, as from an unset variable, is an error rather than the same as none.
-  Commands& option(const std::string& name, std::string Arguments::*member, const std::string& type, const std::string& help) {
-    CLI::Option* option = app_->add_option(name, arguments_.*member, help)->type_name(type)->check(not_empty());
+  Commands& option(const std::string& name, std::string Arguments::*member, const std::string& type,
+                   const std::string& help) {
+    CLI::Option* option =
+        app_->add_option(name, arguments_.*member, help)->type_name(type)->check(not_empty());
     if (!name.starts_with('-')) option->required();
-    if (type == "N") option->check([](const std::string& text) { return parse_number<std::uint64_t>(text) ? "" : "expected a whole number"; });
+    if (type == "N")
+      option->check([](const std::string& text) {
+        return parse_number<std::uint64_t>(text) ? "" : "expected a whole number";
+      });
     return *this;
   }
 
@@ -52,7 +58,11 @@ class Commands {
   }
 
   Commands& files(const std::string& help, bool required) {
-    app_->add_option("-f,--file", arguments_.files, help)->type_name("PATH")->required(required)->allow_extra_args(required)->check(not_empty());
+    app_->add_option("-f,--file", arguments_.files, help)
+        ->type_name("PATH")
+        ->required(required)
+        ->allow_extra_args(required)
+        ->check(not_empty());
     return *this;
   }
 
@@ -61,9 +71,16 @@ class Commands {
         .option("--stack", &Arguments::stack, "NAME", "The stack that they belong to; stack files need one");
   }
 
-  Commands& timeout() { return option("--timeout", &Arguments::timeout, "DURATION", "Give up waiting after this long (default: 15m)"); }
-  Commands& waits_until_gone() { return timeout().flag("--no-wait", &Arguments::no_wait, "Return once the change is stored"); }
-  Commands& waits() { return waits_until_gone().option("--until", &Arguments::until, "STATE", "stable (default) or running"); }
+  Commands& timeout() {
+    return option("--timeout", &Arguments::timeout, "DURATION",
+                  "Give up waiting after this long (default: 15m)");
+  }
+  Commands& waits_until_gone() {
+    return timeout().flag("--no-wait", &Arguments::no_wait, "Return once the change is stored");
+  }
+  Commands& waits() {
+    return waits_until_gone().option("--until", &Arguments::until, "STATE", "stable (default) or running");
+  }
 
  private:
   static std::function<std::string(const std::string&)> not_empty() {
@@ -77,78 +94,118 @@ class Commands {
 
 void declare_deployment(CLI::App& app, Commands& commands) {
   const std::string prune_help = "Also remove what the stack has beyond these files";
-  commands.begin(app, "apply", "Make files the desired state, in one transaction, and wait until it holds", apply)
-      .spec_files().flag("--prune", &Arguments::prune, prune_help).waits()
+  commands
+      .begin(app, "apply", "Make files the desired state, in one transaction, and wait until it holds", apply)
+      .spec_files()
+      .flag("--prune", &Arguments::prune, prune_help)
+      .waits()
       .example("  afctl apply -f web.json\n  afctl apply -f compose.yml --stack shop --prune --timeout 5m");
-  commands.begin(app, "diff", "Show what apply would change; exits 1 if anything", diff).spec_files().flag("--prune", &Arguments::prune, prune_help);
+  commands.begin(app, "diff", "Show what apply would change; exits 1 if anything", diff)
+      .spec_files()
+      .flag("--prune", &Arguments::prune, prune_help);
   commands.begin(app, "validate", "Check files, without afd", validate).spec_files();
-  commands.begin(app, "convert", "Print the service specs that files stand for, without afd", convert).spec_files();
+  commands.begin(app, "convert", "Print the service specs that files stand for, without afd", convert)
+      .spec_files();
   commands.begin(app, "delete", "Remove services, and wait until they are gone", remove)
-      .names("NAME", "Services; or network/NAME, config/NAME, secret/NAME", false).files("Remove what these files declare", false)
-      .option("--stack", &Arguments::stack, "NAME", "Remove this whole stack; with -f, the files' stack").waits_until_gone();
-  commands.begin(app, "wait", "Wait for services", wait).names("NAME", "Services", false)
-      .option("--stack", &Arguments::stack, "NAME", "All services of this stack").flag("--all", &Arguments::all, "All services")
+      .names("NAME", "Services; or network/NAME, config/NAME, secret/NAME", false)
+      .files("Remove what these files declare", false)
+      .option("--stack", &Arguments::stack, "NAME", "Remove this whole stack; with -f, the files' stack")
+      .waits_until_gone();
+  commands.begin(app, "wait", "Wait for services", wait)
+      .names("NAME", "Services", false)
+      .option("--stack", &Arguments::stack, "NAME", "All services of this stack")
+      .flag("--all", &Arguments::all, "All services")
       .option("--until", &Arguments::until, "STATE", "stable (default), running or gone")
-      .option("--revision", &Arguments::revision, "N", "Fail if a later write supersedes this one").timeout();
+      .option("--revision", &Arguments::revision, "N", "Fail if a later write supersedes this one")
+      .timeout();
 }
 
 void declare_actions(CLI::App& app, Commands& commands) {
   const auto action = [&](const std::string& name, const std::string& help) -> Commands& {
     return commands.begin(app, name, help, std::bind_front(control, name)).names("NAME", "Services", true);
   };
-  commands.begin(app, "scale", "Set the number of replicas", scale).names("NAME=REPLICAS", "Or NAME REPLICAS", true).waits()
+  commands.begin(app, "scale", "Set the number of replicas", scale)
+      .names("NAME=REPLICAS", "Or NAME REPLICAS", true)
+      .waits()
       .example("  afctl scale web 3\n  afctl scale web=3 worker=0");
   action("restart", "Replace every instance, or run a job again").waits();
   action("retry", "Try a failed or rolled-back revision again").waits();
   action("rollback", "Apply an earlier revision again")
-      .option("--to", &Arguments::revision, "N", "A revision from afctl history (default: the last stable one that differs)").waits();
+      .option("--to", &Arguments::revision, "N",
+              "A revision from afctl history (default: the last stable one that differs)")
+      .waits();
   action("pause", "Leave services alone, for work by hand");
   action("resume", "Manage paused services again").waits();
-  commands.begin(app, "adopt", "Take over running services, without a restart", adopt).names("NAME", "Services in the swarm", false)
-      .flag("--all", &Arguments::all, "All that have no desired state").option("--stack", &Arguments::stack, "NAME", "Those of this stack").waits();
-  commands.begin(app, "prune", "Remove Orphaned services", prune).names("NAME", "Default: all of them", false).waits_until_gone();
+  commands.begin(app, "adopt", "Take over running services, without a restart", adopt)
+      .names("NAME", "Services in the swarm", false)
+      .flag("--all", &Arguments::all, "All that have no desired state")
+      .option("--stack", &Arguments::stack, "NAME", "Those of this stack")
+      .waits();
+  commands.begin(app, "prune", "Remove Orphaned services", prune)
+      .names("NAME", "Default: all of them", false)
+      .waits_until_gone();
 
-  CLI::App& secret = *app.add_subcommand("secret", "Store secrets; afctl delete secret/NAME removes one")->require_subcommand(1);
-  commands.begin(secret, "put", "Set a secret's value, byte for byte, and roll its users", put_secret).option("NAME", &Arguments::key, "", "The secret")
-      .files("Default: standard input", false).option("--stack", &Arguments::stack, "NAME", "The stack that it belongs to").waits()
+  CLI::App& secret = *app.add_subcommand("secret", "Store secrets; afctl delete secret/NAME removes one")
+                          ->require_subcommand(1);
+  commands.begin(secret, "put", "Set a secret's value, byte for byte, and roll its users", put_secret)
+      .option("NAME", &Arguments::key, "", "The secret")
+      .files("Default: standard input", false)
+      .option("--stack", &Arguments::stack, "NAME", "The stack that it belongs to")
+      .waits()
       .example("  printf %s \"$PASSWORD\" | afctl secret put db_password");
   commands.begin(secret, "list", "List the secrets' names", list_secrets);
 }
 
 void declare_views(CLI::App& app, Commands& commands) {
-  commands.begin(app, "get", "List current states", get).names("NAME", "Default: all services", false)
+  commands.begin(app, "get", "List current states", get)
+      .names("NAME", "Default: all services", false)
       .option("--stack", &Arguments::stack, "NAME", "Only those of this stack");
-  commands.begin(app, "describe", "Show a service's state, instances, failures and spec", describe).option("NAME", &Arguments::key, "", "The service");
-  commands.begin(app, "history", "List a service's revisions", history).option("NAME", &Arguments::key, "", "The service");
-  commands.begin(app, "logs", "Show the logs of all instances, merged by time", logs).names("SERVICE", "Services", true)
-      .flag("-f,--follow", &Arguments::follow, "Go on as lines come").flag("-t,--timestamps", &Arguments::timestamps, "Show each line's time")
-      .option("--since", &Arguments::since, "WHEN", "A duration such as 10m, or an RFC 3339 time").option("--tail", &Arguments::tail, "N", "Only the last lines");
-  commands.begin(app, "events", "Show what the reconciler did, and why", events).names("NAME", "Default: all services", false)
+  commands.begin(app, "describe", "Show a service's state, instances, failures and spec", describe)
+      .option("NAME", &Arguments::key, "", "The service");
+  commands.begin(app, "history", "List a service's revisions", history)
+      .option("NAME", &Arguments::key, "", "The service");
+  commands.begin(app, "logs", "Show the logs of all instances, merged by time", logs)
+      .names("SERVICE", "Services", true)
+      .flag("-f,--follow", &Arguments::follow, "Go on as lines come")
+      .flag("-t,--timestamps", &Arguments::timestamps, "Show each line's time")
+      .option("--since", &Arguments::since, "WHEN", "A duration such as 10m, or an RFC 3339 time")
+      .option("--tail", &Arguments::tail, "N", "Only the last lines");
+  commands.begin(app, "events", "Show what the reconciler did, and why", events)
+      .names("NAME", "Default: all services", false)
       .flag("-f,--follow", &Arguments::follow, "Go on as events come");
   commands.begin(app, "nodes", "List the swarm's nodes and their labels", nodes);
 }
 
 void declare_topics(CLI::App& app, Commands& commands) {
   CLI::App& group = *app.add_subcommand("topic", "Read, write and watch topics")->require_subcommand(1);
-  const auto on_topic = [&](const std::string& name, const std::string& help, const Command& command) -> Commands& {
+  const auto on_topic = [&](const std::string& name, const std::string& help,
+                            const Command& command) -> Commands& {
     return commands.begin(group, name, help, command).option("TOPIC", &Arguments::topic, "", "The topic");
   };
   commands.begin(group, "list", "List the topics", list_topics);
-  on_topic("create", "Create a topic", create_topic).flag("--volatile", &Arguments::is_volatile, "Keep no values over a restart")
+  on_topic("create", "Create a topic", create_topic)
+      .flag("--volatile", &Arguments::is_volatile, "Keep no values over a restart")
       .flag("--requests", &Arguments::requests, "Keys are requests, which a service consumes")
       .option("--key-field", &Arguments::key_field, "FIELD", "The field of a value that holds its key");
-  on_topic("delete", "Delete a key, or the whole topic", delete_from_topic).word("KEY", "Default: the topic itself");
-  on_topic("get", "Print a value, or list entries", get_from_topic).word("KEY", "Default: all").option("--prefix", &Arguments::prefix, "TEXT", "Only keys that begin so");
-  on_topic("put", "Write a JSON value", put_to_topic).word("KEY", "May be left out if the topic has a key field")
-      .word("VALUE", "JSON, or - for standard input").files("Read the value from this file", false)
-      .option("--if-revision", &Arguments::revision, "N", "Only if the key has this revision; 0 if it must be new")
+  on_topic("delete", "Delete a key, or the whole topic", delete_from_topic)
+      .word("KEY", "Default: the topic itself");
+  on_topic("get", "Print a value, or list entries", get_from_topic)
+      .word("KEY", "Default: all")
+      .option("--prefix", &Arguments::prefix, "TEXT", "Only keys that begin so");
+  on_topic("put", "Write a JSON value", put_to_topic)
+      .word("KEY", "May be left out if the topic has a key field")
+      .word("VALUE", "JSON, or - for standard input")
+      .files("Read the value from this file", false)
+      .option("--if-revision", &Arguments::revision, "N",
+              "Only if the key has this revision; 0 if it must be new")
       .example("  afctl topic put Trips ICE-42 '{\"delay\": 3}'");
   on_topic("watch", "Print the entries, then each change", watch_topic).word("KEY", "Default: all");
 }
 
 int stop_with(const Stop& stop, const Arguments& arguments) {
   for (const std::string& line : split(stop.message, '\n')) print_note("afctl: " + line);
-  if (arguments.wants_json()) print_json(stop.problem.empty() ? dump({{"detail", stop.message}}) : stop.problem);
+  if (arguments.wants_json())
+    print_json(stop.problem.empty() ? dump({{"detail", stop.message}}) : stop.problem);
   return static_cast<int>(stop.exit);
 }
 
@@ -160,14 +217,18 @@ int run(int argc, char** argv) {
   CLI::App app("Deploys services through afd, and reads and writes its topics.", "afctl");
   app.require_subcommand(1)->fallthrough();
   app.set_version_flag("--version", AF_VERSION);
-  app.add_option("-o,--output", arguments.output, "Every command takes it")->check(CLI::IsMember({"text", "json"}))->type_name("");
+  app.add_option("-o,--output", arguments.output, "Every command takes it")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->type_name("");
   Commands commands(arguments, chosen);
   declare_deployment(app, commands);
   declare_views(app, commands);
   declare_actions(app, commands);
   declare_topics(app, commands);
-  app.footer("afd is found through AF_URL and AF_TOKEN or AF_TOKEN_FILE; one on this machine needs neither.\n"
-             "Exit codes: 0 done, 1 failed or rolled back, 2 bad input, 3 timed out, 4 afd unreachable or outcome unknown.");
+  app.footer(
+      "afd is found through AF_URL and AF_TOKEN or AF_TOKEN_FILE; one on this machine needs neither.\n"
+      "Exit codes: 0 done, 1 failed or rolled back, 2 bad input, 3 timed out, 4 afd unreachable or outcome "
+      "unknown.");
   try {
     app.parse(argc, argv);
     return static_cast<int>(chosen(arguments));
@@ -177,13 +238,15 @@ int run(int argc, char** argv) {
     if (app.get_subcommands().empty() && !app.remaining().empty()) {
       std::vector<std::string> known;
       for (const CLI::App* each : app.get_subcommands({})) known.push_back(each->get_name());
-      message = "There is no command " + quote(app.remaining()[0]) + "." + suggestion(app.remaining()[0], known);
+      message =
+          "There is no command " + quote(app.remaining()[0]) + "." + suggestion(app.remaining()[0], known);
     }
     return stop_with({Exit::bad_input, message + "\nSee --help."}, arguments);
   } catch (const Stop& stop) {
     return stop_with(stop, arguments);
   } catch (const Json::exception&) {
-    return stop_with({Exit::unreachable, "The answer is not one that afd gives. Is AF_URL right?"}, arguments);
+    return stop_with({Exit::unreachable, "The answer is not one that afd gives. Is AF_URL right?"},
+                     arguments);
   }
 }
 

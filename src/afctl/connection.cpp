@@ -22,7 +22,8 @@ http::client::http_client_config config_for(const Endpoint& endpoint) {
   config.set_timeout(std::chrono::seconds(60));
   config.set_max_redirects(0);
   if (!endpoint.ca_file.empty()) {
-    config.set_ssl_context_callback([file = endpoint.ca_file](boost::asio::ssl::context& context) { context.load_verify_file(file); });
+    config.set_ssl_context_callback(
+        [file = endpoint.ca_file](boost::asio::ssl::context& context) { context.load_verify_file(file); });
   }
   return config;
 }
@@ -63,11 +64,13 @@ HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const Body
     for (const auto& [name, value] : request.headers) message.headers().add(name, value);
     if (request.method != "GET") message.set_body(request.body, "application/json");
     const http::http_response response = client.request(message).get();
-    if (!reader || response.status_code() != 200) return {response.status_code(), response.extract_utf8string(true).get()};
+    if (!reader || response.status_code() != 200)
+      return {response.status_code(), response.extract_utf8string(true).get()};
     read_body(response, reader);
     return {200, ""};
   } catch (const http::http_exception& error) {
-    const std::string cause = error.error_code().value() == 0 ? "" : " (" + error.error_code().message() + ")";
+    const std::string cause =
+        error.error_code().value() == 0 ? "" : " (" + error.error_code().message() + ")";
     return {0, error.what() + cause};
   } catch (const std::exception& error) {
     return {0, error.what()};

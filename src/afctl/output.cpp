@@ -32,7 +32,8 @@ void print_json(std::string_view text) {
   std::string safe;
   text = trim(text);
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool is_c1 = text[i] == '\xc2' && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xa0;
+    const bool is_c1 =
+        text[i] == '\xc2' && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xa0;
     if (is_c1 || text[i] == '\x7f') {
       i += is_c1 ? 1 : 0;
       safe += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[i]));
@@ -51,7 +52,8 @@ void print_table(const Table& rows, std::string_view indent) {
   }
   for (const auto& row : rows) {
     std::string line(indent);
-    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}", printable(row[i]), i + 1 < row.size() ? widths[i] + 2 : 1);
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:{}}", printable(row[i]), i + 1 < row.size() ? widths[i] + 2 : 1);
     print(line.erase(line.find_last_not_of(' ') + 1));
   }
 }
@@ -70,7 +72,8 @@ void LiveBlock::draw(const std::vector<std::string>& lines) {
   height_ = std::min(lines.size(), room);
   for (std::size_t i = 0; i < height_; ++i) {
     const bool is_cut = i + 1 == room && lines.size() > room;
-    frame += fmt::format("{:.{}}\n", is_cut ? fmt::format("... and {} more", lines.size() - i) : printable(lines[i]), width);
+    frame += fmt::format(
+        "{:.{}}\n", is_cut ? fmt::format("... and {} more", lines.size() - i) : printable(lines[i]), width);
   }
   emit(stdout, frame);
   std::fflush(stdout);

@@ -12,7 +12,8 @@ namespace {
 /// JSON text on one line. A line break in it can only be white space.
 std::string on_one_line(std::string_view text) {
   std::string line(text);
-  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::ranges::replace_if(
+      line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
   return line;
 }
 
@@ -24,16 +25,21 @@ Exit confirm(const Arguments& arguments, const HttpAnswer& answer, const std::st
 }  // namespace
 
 Exit create_topic(const Arguments& arguments) {
-  Json config = {{"durability", arguments.is_volatile ? "VOLATILE" : "PERSISTENT"}, {"requests", arguments.requests}};
+  Json config = {{"durability", arguments.is_volatile ? "VOLATILE" : "PERSISTENT"},
+                 {"requests", arguments.requests}};
   if (!arguments.key_field.empty()) config["keyField"] = arguments.key_field;
-  return confirm(arguments, call({"PUT", path_of({"internalTopics", "values", arguments.topic}), dump(config)}), "topic " + arguments.topic + " is there");
+  return confirm(arguments,
+                 call({"PUT", path_of({"internalTopics", "values", arguments.topic}), dump(config)}),
+                 "topic " + arguments.topic + " is there");
 }
 
 Exit delete_from_topic(const Arguments& arguments) {
   // An empty key, as from an unset variable, is refused by `path_of` and must never mean the whole topic.
   const bool is_whole = arguments.names.empty();
-  const std::string path = is_whole ? path_of({"internalTopics", "keys", arguments.topic}) : path_of({arguments.topic, "keys", arguments.names[0]});
-  return confirm(arguments, call({"DELETE", path}), (is_whole ? "topic " + arguments.topic : "key " + arguments.names[0]) + " deleted");
+  const std::string path = is_whole ? path_of({"internalTopics", "keys", arguments.topic})
+                                    : path_of({arguments.topic, "keys", arguments.names[0]});
+  return confirm(arguments, call({"DELETE", path}),
+                 (is_whole ? "topic " + arguments.topic : "key " + arguments.names[0]) + " deleted");
 }
 
 Exit get_from_topic(const Arguments& arguments) {
@@ -41,7 +47,8 @@ Exit get_from_topic(const Arguments& arguments) {
     print_json(call({"GET", path_of({arguments.topic, "values", arguments.names[0]})}).body);
     return Exit::done;
   }
-  const std::string listed = call({"GET", path_of({arguments.topic, "values"}, {{"prefix", arguments.prefix}})}).body;
+  const std::string listed =
+      call({"GET", path_of({arguments.topic, "values"}, {{"prefix", arguments.prefix}})}).body;
   if (arguments.wants_json()) {
     print_json(listed);
     return Exit::done;
@@ -50,7 +57,8 @@ Exit get_from_topic(const Arguments& arguments) {
   for (const RawMember& entry : raw_members(listed)) {
     std::map<std::string, std::string_view> members;
     for (const RawMember& member : raw_members(entry.text)) members[member.name] = member.text;
-    rows.push_back({text_of(Json::parse(members["key"])), std::string(members["revision"]), on_one_line(members["value"])});
+    rows.push_back({text_of(Json::parse(members["key"])), std::string(members["revision"]),
+                    on_one_line(members["value"])});
   }
   print_table(rows);
   return Exit::done;
@@ -60,7 +68,8 @@ Exit put_to_topic(const Arguments& arguments) {
   std::vector<std::string> words = arguments.names;
   const bool from_file = !arguments.files.empty();
   if (from_file) words.push_back(read_input(arguments.files[0]));
-  if (words.empty() || words.size() > 2) throw Stop{Exit::bad_input, "Expected TOPIC [KEY] VALUE, or TOPIC [KEY] -f FILE."};
+  if (words.empty() || words.size() > 2)
+    throw Stop{Exit::bad_input, "Expected TOPIC [KEY] VALUE, or TOPIC [KEY] -f FILE."};
   if (!from_file && words.back() == "-") words.back() = read_input("-");
   std::vector<std::string> path = {arguments.topic, "values"};
   if (words.size() == 2) path.push_back(words[0]);
@@ -72,7 +81,8 @@ Exit put_to_topic(const Arguments& arguments) {
   if (arguments.wants_json()) print_json(answer.body);
   for (const Json& result : results.is_array() ? results : Json::array({results})) {
     if (arguments.wants_json()) break;
-    print(fmt::format("{} has revision {}{}", text_of(result["key"]), dump(result["revision"]), result.contains("reply") ? "; reply: " + dump(result["reply"]) : ""));
+    print(fmt::format("{} has revision {}{}", text_of(result["key"]), dump(result["revision"]),
+                      result.contains("reply") ? "; reply: " + dump(result["reply"]) : ""));
   }
   if (answer.status != 202) return Exit::done;
   print_note("afctl: the request is stored, but no service has consumed it yet.");
@@ -86,7 +96,8 @@ Exit watch_topic(const Arguments& arguments) {
     } else if (event.type == "list-again") {
       print_note("afctl: changes were missed; the present entries follow.");
     } else if (event.type != "synced") {
-      print(fmt::format("{} {}{}{}", event.type, event.type == "drop" ? arguments.topic : event.key, event.value.empty() ? "" : " ", event.value));
+      print(fmt::format("{} {}{}{}", event.type, event.type == "drop" ? arguments.topic : event.key,
+                        event.value.empty() ? "" : " ", event.value));
     }
     return true;
   });

@@ -23,7 +23,8 @@ std::string pairs_text(const Json& object) {
 std::string ports_text(const Json& ports) {
   std::vector<std::string> texts;
   for (const Json& port : ports) {
-    texts.push_back(fmt::format("{}->{}/{}", integer_of(dig(port, "PublishedPort")), integer_of(dig(port, "TargetPort")), text_of(dig(port, "Protocol"))));
+    texts.push_back(fmt::format("{}->{}/{}", integer_of(dig(port, "PublishedPort")),
+                                integer_of(dig(port, "TargetPort")), text_of(dig(port, "Protocol"))));
   }
   return join(texts, ",");
 }
@@ -40,18 +41,22 @@ void print_details(const Status& status) {
   if (!status.message.empty()) facts.push_back({"Message:", status.message});
   if (!status.stack.empty()) facts.push_back({"Stack:", status.stack});
   const bool runs_other = status.running_revision != 0 && status.running_revision != status.revision;
-  facts.push_back({"Revision:", std::to_string(status.revision) + (runs_other ? fmt::format(" (running: {})", status.running_revision) : "")});
+  facts.push_back(
+      {"Revision:", std::to_string(status.revision) +
+                        (runs_other ? fmt::format(" (running: {})", status.running_revision) : "")});
   facts.push_back({"Restarts:", std::to_string(status.restarts)});
   for (const std::string& warning : status.warnings) facts.push_back({"Warning:", warning});
   print_table(facts);
 
   Table instances = {{"ID", "SLOT", "NODE", "STATE", "SINCE", "PORTS"}};
   for (const reconcile::Instance& each : status.instances) {
-    instances.push_back({each.id, std::to_string(each.slot), each.node, each.state, each.since, ports_text(each.ports)});
+    instances.push_back(
+        {each.id, std::to_string(each.slot), each.node, each.state, each.since, ports_text(each.ports)});
   }
   print_section("Instances:", instances);
   Table failures = {{"TIME", "SLOT", "NODE", "REASON", "MESSAGE"}};
-  for (const reconcile::Failure& each : status.failures) failures.push_back({each.time, std::to_string(each.slot), each.node, each.reason, each.message});
+  for (const reconcile::Failure& each : status.failures)
+    failures.push_back({each.time, std::to_string(each.slot), each.node, each.reason, each.message});
   print_section("Recent failures:", failures);
   if (!status.logs.empty()) print(""), print("Last lines of the failed instance:");
   for (const std::string& line : status.logs) print("  | " + line);
@@ -61,7 +66,8 @@ std::string state_text(const std::string& name) {
   try {
     return call({"GET", path_of({topic::current, "values", name})}).body;
   } catch (Stop& stop) {
-    if (contains(stop.problem, "\"not_found\"")) stop = {Exit::failed, "There is no service " + quote(name) + ".", stop.problem};
+    if (contains(stop.problem, "\"not_found\""))
+      stop = {Exit::failed, "There is no service " + quote(name) + ".", stop.problem};
     throw;
   }
 }
@@ -94,9 +100,11 @@ Exit get(const Arguments& arguments) {
   std::erase_if(texts, [&](const std::string& text) {
     const Status status = reconcile::parse_status(text);
     if (!arguments.stack.empty() && status.stack != arguments.stack) return true;
-    rows.push_back({status.name, status.stack.empty() ? "-" : status.stack, std::string(name_of(status.state)),
-                    fmt::format("{}/{}", status.running + status.completed, status.desired), status.stable ? "yes" : "no",
-                    std::to_string(status.restarts), std::to_string(status.revision), status.reason});
+    rows.push_back({status.name, status.stack.empty() ? "-" : status.stack,
+                    std::string(name_of(status.state)),
+                    fmt::format("{}/{}", status.running + status.completed, status.desired),
+                    status.stable ? "yes" : "no", std::to_string(status.restarts),
+                    std::to_string(status.revision), status.reason});
     return false;
   });
   if (!arguments.wants_json()) {
@@ -109,7 +117,8 @@ Exit get(const Arguments& arguments) {
 
 Exit describe(const Arguments& arguments) {
   const std::string state = state_text(arguments.key);
-  const Json listed = get_json(path_of({topic::desired, "values"}, {{"prefix", arguments.key}, {"limit", "1"}}));
+  const Json listed =
+      get_json(path_of({topic::desired, "values"}, {{"prefix", arguments.key}, {"limit", "1"}}));
   const Json written = !listed.empty() && listed[0]["key"] == arguments.key ? listed[0]["value"] : Json();
   if (arguments.wants_json()) {
     print_json(fmt::format(R"({{"Current":{},"Desired":{}}})", state, dump(written)));
@@ -124,34 +133,50 @@ Exit describe(const Arguments& arguments) {
 }
 
 Exit history(const Arguments& arguments) {
-  return print_list(arguments, path_of({"_", "services", arguments.key, "history"}), {"REVISION", "TIME", "WRITER", "CAUSE", "IMAGE"}, [](const Json& past) {
-    const auto service = spec::parse_document(spec::Kind::service, dig(past, "Spec"), text_of(dig(past, "Name")));
-    return std::vector{dump(dig(past, "Revision")), text_of(dig(past, "Time")), text_of(dig(past, "Writer")), text_of(dig(past, "Cause")),
-                       service ? text_of(dig(service->normal, "TaskTemplate", "ContainerSpec", "Image")) : ""};
-  });
+  return print_list(
+      arguments, path_of({"_", "services", arguments.key, "history"}),
+      {"REVISION", "TIME", "WRITER", "CAUSE", "IMAGE"}, [](const Json& past) {
+        const auto service =
+            spec::parse_document(spec::Kind::service, dig(past, "Spec"), text_of(dig(past, "Name")));
+        return std::vector{
+            dump(dig(past, "Revision")), text_of(dig(past, "Time")), text_of(dig(past, "Writer")),
+            text_of(dig(past, "Cause")),
+            service ? text_of(dig(service->normal, "TaskTemplate", "ContainerSpec", "Image")) : ""};
+      });
 }
 
 Exit nodes(const Arguments& arguments) {
-  return print_list(arguments, "/_/nodes", {"HOSTNAME", "ROLE", "STATE", "AVAILABILITY", "ADDRESS", "PLATFORM", "LABELS"}, [](const Json& node) {
-    const auto field = [&](const char* name) { return text_of(dig(node, name)); };
-    return std::vector{field("Hostname"), field("Role"), field("State"), field("Availability"), field("Address"),
-                       field("OS") + "/" + field("Architecture"), pairs_text(dig(node, "Labels"))};
-  });
+  return print_list(arguments, "/_/nodes",
+                    {"HOSTNAME", "ROLE", "STATE", "AVAILABILITY", "ADDRESS", "PLATFORM", "LABELS"},
+                    [](const Json& node) {
+                      const auto field = [&](const char* name) { return text_of(dig(node, name)); };
+                      return std::vector{field("Hostname"),
+                                         field("Role"),
+                                         field("State"),
+                                         field("Availability"),
+                                         field("Address"),
+                                         field("OS") + "/" + field("Architecture"),
+                                         pairs_text(dig(node, "Labels"))};
+                    });
 }
 
 Exit list_secrets(const Arguments& arguments) {
-  return print_list(arguments, path_of({topic::secrets, "values"}), {"NAME", "STACK", "REVISION"}, [](const Json& entry) {
-    const std::string& stack = text_of(dig(entry, "value", "Stack"));
-    return std::vector{text_of(dig(entry, "key")), stack.empty() ? "-" : stack, dump(dig(entry, "revision"))};
-  });
+  return print_list(arguments, path_of({topic::secrets, "values"}), {"NAME", "STACK", "REVISION"},
+                    [](const Json& entry) {
+                      const std::string& stack = text_of(dig(entry, "value", "Stack"));
+                      return std::vector{text_of(dig(entry, "key")), stack.empty() ? "-" : stack,
+                                         dump(dig(entry, "revision"))};
+                    });
 }
 
 Exit list_topics(const Arguments& arguments) {
-  return print_list(arguments, "/internalTopics/values", {"NAME", "DURABILITY", "REQUESTS", "KEY FIELD"}, [](const Json& entry) {
-    const Json& config = dig(entry, "value");
-    return std::vector{text_of(dig(entry, "key")), text_of(dig(config, "durability")), std::string(dig(config, "requests") == true ? "yes" : "no"),
-                       text_of(dig(config, "keyField"))};
-  });
+  return print_list(arguments, "/internalTopics/values", {"NAME", "DURABILITY", "REQUESTS", "KEY FIELD"},
+                    [](const Json& entry) {
+                      const Json& config = dig(entry, "value");
+                      return std::vector{text_of(dig(entry, "key")), text_of(dig(config, "durability")),
+                                         std::string(dig(config, "requests") == true ? "yes" : "no"),
+                                         text_of(dig(config, "keyField"))};
+                    });
 }
 
 }  // namespace af::afctl

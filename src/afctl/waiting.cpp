@@ -25,14 +25,17 @@ WaitSettings wait_settings(const Arguments& arguments) {
   const auto until = reconcile::parse_until(arguments.until);
   const auto timeout = parse_duration(arguments.timeout);
   if (!until) throw Stop{Exit::bad_input, until.error().message};
-  if (!timeout) throw Stop{Exit::bad_input, "--timeout is a duration such as 30s or 5m, not " + quote(arguments.timeout) + "."};
+  if (!timeout)
+    throw Stop{Exit::bad_input,
+               "--timeout is a duration such as 30s or 5m, not " + quote(arguments.timeout) + "."};
   return {*until, *timeout};
 }
 
 /// Shows a wait: as a block that is redrawn on a terminal, else as a line for each change.
 class ProgressView {
  public:
-  ProgressView(const Wait& wait, bool to_stderr) : wait_(wait), to_stderr_(to_stderr), live_(!to_stderr && LiveBlock::is_possible()) {}
+  ProgressView(const Wait& wait, bool to_stderr)
+      : wait_(wait), to_stderr_(to_stderr), live_(!to_stderr && LiveBlock::is_possible()) {}
 
   void note(const std::string& name) { changed_.insert(name); }
 
@@ -41,7 +44,9 @@ class ProgressView {
     if (!is_last && elapsed - drawn_at_ < std::chrono::milliseconds(80)) return;
     drawn_at_ = elapsed;
     std::vector<std::string> lines;
-    if (!is_last) lines.push_back(fmt::format("Waiting for {} of {} ({}s)", wait_.culprits().size(), wait_.goals().size(), elapsed / std::chrono::seconds(1)));
+    if (!is_last)
+      lines.push_back(fmt::format("Waiting for {} of {} ({}s)", wait_.culprits().size(), wait_.goals().size(),
+                                  elapsed / std::chrono::seconds(1)));
     for (const std::string& name : wait_.culprits()) {
       if (!is_last) lines.push_back(wait_.describe(name));
     }
@@ -93,18 +98,23 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
     if (has_snapshot) view.show(elapsed(), false);
     return !has_snapshot || elapsed() < timeout;
   };
-  watch(reconcile::topic::current, wait.goals().size() == 1 ? wait.goals().begin()->first : "", on_event, on_idle);
+  watch(reconcile::topic::current, wait.goals().size() == 1 ? wait.goals().begin()->first : "", on_event,
+        on_idle);
   view.show(elapsed(), true);
 }
 
 /// `members` is JSON text that begins the object for `-o json`.
 Exit wait_for(const Arguments& arguments, Goals goals, const std::string& members) {
   Wait wait(std::move(goals));
-  if (!wait.goals().empty()) follow_until_over(wait, wait_settings(arguments).timeout, arguments.wants_json());
+  if (!wait.goals().empty())
+    follow_until_over(wait, wait_settings(arguments).timeout, arguments.wants_json());
   const Outcome outcome = wait.outcome();
-  const Exit exit = outcome == Outcome::reached ? Exit::done : outcome == Outcome::open ? Exit::timed_out : Exit::failed;
+  const Exit exit = outcome == Outcome::reached ? Exit::done
+                    : outcome == Outcome::open  ? Exit::timed_out
+                                                : Exit::failed;
   for (const std::string& name : wait.culprits()) {
-    print_note((outcome == Outcome::open ? "afctl: timed out after " + arguments.timeout + ": " : "afctl: ") + wait.describe(name));
+    print_note((outcome == Outcome::open ? "afctl: timed out after " + arguments.timeout + ": " : "afctl: ") +
+               wait.describe(name));
     if (!wait.status(name)) continue;
     for (const std::string& line : wait.status(name)->logs) print_note("  | " + line);
   }
@@ -126,8 +136,10 @@ Exit change_and_wait(const Arguments& arguments, const std::vector<HttpRequest>&
     Json answer = Json::parse(call(request).body);
     for (Json& change : answer["changes"]) {
       const std::string& name = text_of(change["name"]);
-      if (!arguments.wants_json()) print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
-      if (change["kind"] == "Service") goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
+      if (!arguments.wants_json())
+        print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
+      if (change["kind"] == "Service")
+        goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
       changes.push_back(std::move(change));
     }
   }
@@ -138,16 +150,19 @@ Exit change_and_wait(const Arguments& arguments, const std::vector<HttpRequest>&
 }
 
 Exit wait(const Arguments& arguments) {
-  const reconcile::Goal goal{wait_settings(arguments).until, parse_number<Revision>(arguments.revision).value_or(0)};
+  const reconcile::Goal goal{wait_settings(arguments).until,
+                             parse_number<Revision>(arguments.revision).value_or(0)};
   Goals goals;
   for (const std::string& name : arguments.names) goals[name] = goal;
   if (!arguments.stack.empty() || arguments.all) {
     for (const Json& entry : get_json(path_of({reconcile::topic::current, "values"}))) {
-      const bool is_desired = dig(entry, "value", "State") != "Orphaned" && dig(entry, "value", "State") != "Removing";
+      const bool is_desired =
+          dig(entry, "value", "State") != "Orphaned" && dig(entry, "value", "State") != "Removing";
       const bool is_meant = arguments.all || dig(entry, "value", "Stack") == arguments.stack;
       if (is_meant && (is_desired || goal.until == Until::gone)) goals[text_of(dig(entry, "key"))] = goal;
     }
-    if (goals.empty() && goal.until != Until::gone) throw Stop{Exit::failed, "There is no service to wait for."};
+    if (goals.empty() && goal.until != Until::gone)
+      throw Stop{Exit::failed, "There is no service to wait for."};
   } else if (goals.empty()) {
     throw Stop{Exit::bad_input, "Name services, or give --stack or --all."};
   }

@@ -26,11 +26,14 @@ T or_throw(Result<T> result) {
 
 net::Address listen_address(const Settings& settings) {
   net::Address address = or_throw(net::parse_address(settings.listen, default_port));
-  if (settings.tls_cert.empty() != settings.tls_key.empty()) throw std::runtime_error("--tls-cert and --tls-key go together");
+  if (settings.tls_cert.empty() != settings.tls_key.empty())
+    throw std::runtime_error("--tls-cert and --tls-key go together");
   if (!settings.tls_cert.empty()) {
     address.tls = or_throw(net::load_tls({settings.tls_cert, settings.tls_key}));
   } else if (!net::is_loopback(address)) {
-    throw std::runtime_error(net::to_text(address) + " is not loopback, so tokens would cross the network. Give --tls-cert and --tls-key");
+    throw std::runtime_error(
+        net::to_text(address) +
+        " is not loopback, so tokens would cross the network. Give --tls-cert and --tls-key");
   }
   return address;
 }
@@ -42,7 +45,8 @@ net::Address engine_address(const Settings& settings) {
 }
 
 struct EmbeddedIl {
-  EmbeddedIl(Loop& loop, const std::filesystem::path& file) try : storage(storage::open_sqlite(loop, file)), store(loop, *storage, reconcile::rules()) {
+  EmbeddedIl(Loop& loop, const std::filesystem::path& file) try
+      : storage(storage::open_sqlite(loop, file)), store(loop, *storage, reconcile::rules()) {
   } catch (const std::exception& error) {
     throw std::runtime_error(fmt::format("cannot use {}: {}", quote(file.string()), error.what()));
   }
@@ -52,7 +56,8 @@ struct EmbeddedIl {
 };
 
 struct SwarmSide {
-  SwarmSide(net::EventLoop& loop, const net::Address& address, Client& client, reconcile::Catalog& catalog, std::function<void()> on_ready)
+  SwarmSide(net::EventLoop& loop, const net::Address& address, Client& client, reconcile::Catalog& catalog,
+            std::function<void()> on_ready)
       : http(net::make_http_client(loop, address)),
         engine(*http, swarm::docker_credentials(loop, swarm::docker_config_folder())),
         reconciler(loop, client, catalog, engine, {}, std::move(on_ready)) {}
@@ -80,7 +85,8 @@ void run(const Settings& settings) {
   reconcile::Catalog catalog(*system);
   operations::Context context{.loop = loop, .catalog = catalog, .secret_key = folder.secret("secret.key")};
   const std::unique_ptr<Client> admin = operations::pinning_images(il.store.connect({"admin"}), context);
-  gateway::Router router([&](std::string_view token) { return equal_secrets(token, admin_token) ? admin.get() : nullptr; });
+  gateway::Router router(
+      [&](std::string_view token) { return equal_secrets(token, admin_token) ? admin.get() : nullptr; });
   gateway::Server server(loop, router);
   add_health_routes(router, il.store, server, context);
   operations::add_routes(router, context);

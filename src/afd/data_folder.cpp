@@ -19,7 +19,8 @@ void must(bool succeeded, const std::string& what) {
 
 void sync_folder(const std::filesystem::path& folder) {
   const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  must(descriptor >= 0 && fsync(descriptor) == 0 && close(descriptor) == 0, "cannot sync " + quote(folder.string()));
+  must(descriptor >= 0 && fsync(descriptor) == 0 && close(descriptor) == 0,
+       "cannot sync " + quote(folder.string()));
 }
 
 }  // namespace
@@ -49,7 +50,9 @@ std::string DataFolder::secret(const std::string& name) const {
   const auto stored = read_file(file, 4096);
   if (stored) {
     const std::string line(trim(without_bom(*stored)));
-    if (line.empty() || printable(line) != line) throw std::runtime_error(quote(file.string()) + " must hold one line of text. Delete it to get a new one");
+    if (line.empty() || printable(line) != line)
+      throw std::runtime_error(quote(file.string()) +
+                               " must hold one line of text. Delete it to get a new one");
     return line;
   }
   if (stored.error().code != Code::not_found) throw std::runtime_error(stored.error().message);
@@ -58,8 +61,8 @@ std::string DataFolder::secret(const std::string& name) const {
   const std::string line = fresh + '\n';
   const std::string unfinished = file.string() + ".new";
   const int descriptor = open(unfinished.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  must(descriptor >= 0 && write(descriptor, line.data(), line.size()) == std::ssize(line) && fsync(descriptor) == 0 && close(descriptor) == 0 &&
-           rename(unfinished.c_str(), file.c_str()) == 0,
+  must(descriptor >= 0 && write(descriptor, line.data(), line.size()) == std::ssize(line) &&
+           fsync(descriptor) == 0 && close(descriptor) == 0 && rename(unfinished.c_str(), file.c_str()) == 0,
        "cannot write " + quote(file.string()));
   sync_folder(path_);
   return fresh;

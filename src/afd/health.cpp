@@ -9,9 +9,12 @@ namespace {
 class Metrics {
  public:
   /// A name that ends in `_total` is a counter's.
-  void add(const std::string& name, const std::string& help, std::uint64_t value, std::vector<prometheus::ClientMetric::Label> labels = {}) {
+  void add(const std::string& name, const std::string& help, std::uint64_t value,
+           std::vector<prometheus::ClientMetric::Label> labels = {}) {
     if (families_.empty() || families_.back().name != name) {
-      families_.push_back({name, help, name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge});
+      families_.push_back(
+          {name, help,
+           name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge});
     }
     prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
     metric.label = std::move(labels);
@@ -24,7 +27,8 @@ class Metrics {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-std::string metrics_text(const il::Store::Figures& il, const gateway::Server& server, const operations::Context& context) {
+std::string metrics_text(const il::Store::Figures& il, const gateway::Server& server,
+                         const operations::Context& context) {
   Metrics metrics;
   metrics.add("af_il_revision", "The latest revision.", il.revision);
   metrics.add("af_il_topics", "Topics.", il.topics);
@@ -41,26 +45,33 @@ std::string metrics_text(const il::Store::Figures& il, const gateway::Server& se
   }
   for (int i = 0; i <= static_cast<int>(reconcile::State::unknown); ++i) {
     const auto state = static_cast<reconcile::State>(i);
-    metrics.add("af_services", "Services by state.", services[state], {{"state", std::string(name_of(state))}});
+    metrics.add("af_services", "Services by state.", services[state],
+                {{"state", std::string(name_of(state))}});
   }
   if (context.reconciler != nullptr) {
-    metrics.add("af_engine_up", "1 while the Docker engine can be read.", context.reconciler->observer().is_synced() ? 1 : 0);
-    metrics.add("af_engine_writes_total", "Calls that could change the swarm.", context.engine->write_count());
+    metrics.add("af_engine_up", "1 while the Docker engine can be read.",
+                context.reconciler->observer().is_synced() ? 1 : 0);
+    metrics.add("af_engine_writes_total", "Calls that could change the swarm.",
+                context.engine->write_count());
   }
   return metrics.text();
 }
 
 }  // namespace
 
-void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server, const operations::Context& context) {
+void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server,
+                       const operations::Context& context) {
   // afd takes no connection before the IL serves, so whoever gets an answer finds it ready.
   for (const char* path : {"/healthz", "/readyz"}) {
-    const auto answer = [](const gateway::ExchangePtr& exchange) { exchange->reply({200, "ok\n", "text/plain"}); };
+    const auto answer = [](const gateway::ExchangePtr& exchange) {
+      exchange->reply({200, "ok\n", "text/plain"});
+    };
     router.add({.methods = "GET", .pattern = path, .handler = answer, .needs_token = false});
   }
-  router.add({"GET", "/metrics", {}, [&](const gateway::ExchangePtr& exchange) {
-    exchange->reply({200, metrics_text(store.figures(), server, context), "text/plain; version=0.0.4"});
-  }});
+  router.add(
+      {"GET", "/metrics", {}, [&](const gateway::ExchangePtr& exchange) {
+         exchange->reply({200, metrics_text(store.figures(), server, context), "text/plain; version=0.0.4"});
+       }});
 }
 
 }  // namespace af::afd

@@ -7,6 +7,7 @@
 namespace af::afd {
 
 /// `/healthz`, `/readyz` and `/metrics`.
-void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server, const operations::Context& context);
+void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server,
+                       const operations::Context& context);
 
 }  // namespace af::afd

@@ -20,9 +20,12 @@ struct TextSetting {
 };
 
 constexpr std::array<TextSetting, 5> text_settings = {{
-    {"--data-dir", "dataDir", &Settings::data_dir, "DIR", "Where the IL and admin.token are kept (default: /var/lib/af for root, else ~/.local/share/af)"},
-    {"--listen", "listen", &Settings::listen, "HOST:PORT", "Default: 127.0.0.1:7480. Any address but loopback needs TLS"},
-    {"--docker-host", "dockerHost", &Settings::docker_host, "URL", "A swarm manager (default: DOCKER_HOST, else the local socket)"},
+    {"--data-dir", "dataDir", &Settings::data_dir, "DIR",
+     "Where the IL and admin.token are kept (default: /var/lib/af for root, else ~/.local/share/af)"},
+    {"--listen", "listen", &Settings::listen, "HOST:PORT",
+     "Default: 127.0.0.1:7480. Any address but loopback needs TLS"},
+    {"--docker-host", "dockerHost", &Settings::docker_host, "URL",
+     "A swarm manager (default: DOCKER_HOST, else the local socket)"},
     {"--tls-cert", "tlsCert", &Settings::tls_cert, "FILE", "Serve HTTPS with this certificate chain (PEM)"},
     {"--tls-key", "tlsKey", &Settings::tls_key, "FILE", "Its private key (PEM)"},
 }};
@@ -37,12 +40,15 @@ spec::Field settings_schema() {
 
 Result<Settings, int> read_settings(int argc, char** argv) {
   Settings settings;
-  settings.data_dir = geteuid() == 0 ? "/var/lib/af" : environment("XDG_DATA_HOME", environment("HOME") + "/.local/share") + "/af";
+  settings.data_dir = geteuid() == 0
+                          ? "/var/lib/af"
+                          : environment("XDG_DATA_HOME", environment("HOME") + "/.local/share") + "/af";
   std::string file;
   CLI::App app("Serves the Integration Layer, and makes a Docker Swarm match AFDesiredStates.", "afd");
   app.set_version_flag("--version", AF_VERSION);
   app.add_option("--config", file, "A YAML file of these settings, spelt as in dataDir")->type_name("FILE");
-  for (const TextSetting& setting : text_settings) app.add_option(setting.flag, settings.*setting.member, setting.help)->type_name(setting.type);
+  for (const TextSetting& setting : text_settings)
+    app.add_option(setting.flag, settings.*setting.member, setting.help)->type_name(setting.type);
   app.add_flag("--no-reconcile", settings.no_reconcile, "Serve topics only, and leave Docker alone");
   try {
     app.parse(argc, argv);
@@ -57,7 +63,8 @@ Result<Settings, int> read_settings(int argc, char** argv) {
     return 2;
   }
   for (const TextSetting& setting : text_settings) {
-    if (app.count(setting.flag) == 0 && written->contains(setting.key)) settings.*setting.member = text_of(dig(*written, setting.key));
+    if (app.count(setting.flag) == 0 && written->contains(setting.key))
+      settings.*setting.member = text_of(dig(*written, setting.key));
   }
   settings.no_reconcile = settings.no_reconcile || written->contains("noReconcile");
   return settings;

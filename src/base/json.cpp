@@ -12,9 +12,9 @@ namespace {
 
 Error malformed(std::string_view text, std::size_t offset, std::string_view why) {
   const std::string_view before = text.substr(0, offset);
-  return {Code::invalid, fmt::format("Malformed JSON at line {}, column {}: {}.",
-                                     std::ranges::count(before, '\n') + 1,
-                                     before.size() - (before.rfind('\n') + 1) + 1, why)};
+  return {Code::invalid,
+          fmt::format("Malformed JSON at line {}, column {}: {}.", std::ranges::count(before, '\n') + 1,
+                      before.size() - (before.rfind('\n') + 1) + 1, why)};
 }
 
 /// Reads a value without building it.

@@ -12,7 +12,8 @@ namespace af {
 namespace {
 
 std::filesystem::path note_for(std::uint16_t port) {
-  const std::string folder = geteuid() == 0 ? "/run" : environment("XDG_RUNTIME_DIR", environment("HOME") + "/.cache");
+  const std::string folder =
+      geteuid() == 0 ? "/run" : environment("XDG_RUNTIME_DIR", environment("HOME") + "/.cache");
   return std::filesystem::path(folder) / "af" / std::to_string(port);
 }
 

@@ -30,14 +30,21 @@ void write_event(const Event& event, const Cursor* ends, std::string& out) {
   const Entry& entry = *event.entry;
   const bool is_put = event.kind == Event::Kind::put;
   if (ends != nullptr) out += "id: " + to_text(*ends) + "\n";
-  out += is_put ? "event: put\ndata: " : event.kind == Event::Kind::drop ? "event: drop\ndata: " : "event: delete\ndata: ";
+  out += is_put                            ? "event: put\ndata: "
+         : event.kind == Event::Kind::drop ? "event: drop\ndata: "
+                                           : "event: delete\ndata: ";
   const auto start = std::ssize(out);
-  fmt::format_to(std::back_inserter(out), R"({{"key":{},{}{}{}{}"revision":{},"time":"{}","writer":{}{}}})", json_string(entry.key),
-                 entry.value.empty() ? "" : is_put ? "\"value\":" : "\"reply\":", entry.value, entry.value.empty() ? "" : ",",
-                 event.kind == Event::Kind::refuse ? "\"refused\":true," : "", entry.revision, format_time(entry.time),
-                 json_string(entry.writer), ends != nullptr ? ",\"end\":true" : "");
+  fmt::format_to(std::back_inserter(out), R"({{"key":{},{}{}{}{}"revision":{},"time":"{}","writer":{}{}}})",
+                 json_string(entry.key),
+                 entry.value.empty() ? ""
+                 : is_put            ? "\"value\":"
+                                     : "\"reply\":",
+                 entry.value, entry.value.empty() ? "" : ",",
+                 event.kind == Event::Kind::refuse ? "\"refused\":true," : "", entry.revision,
+                 format_time(entry.time), json_string(entry.writer), ends != nullptr ? ",\"end\":true" : "");
   // In JSON a line break can only be white space, and here it would end the event.
-  std::replace_if(out.begin() + start, out.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::replace_if(
+      out.begin() + start, out.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
   out += "\n\n";
 }
 
@@ -57,7 +64,8 @@ class EventStream {
         continue;
       }
       if (update.snapshot) {
-        out += fmt::format("id: {}\nevent: synced\ndata: {{\"revision\":{}}}\n\n", to_text(update.cursor), update.cursor.revision);
+        out += fmt::format("id: {}\nevent: synced\ndata: {{\"revision\":{}}}\n\n", to_text(update.cursor),
+                           update.cursor.revision);
       }
       bytes_ -= backlog_bytes(update);
       backlog_.pop_front();
@@ -103,10 +111,13 @@ void stream_events(const ExchangePtr& exchange) {
   std::string_view resume = exchange->request.header("Last-Event-ID");
   if (resume.empty()) resume = exchange->parameter("since");
   const auto after = resume.empty() ? std::nullopt : std::optional(parse_cursor(resume));
-  exchange->client->list(exchange->arguments[0], {.limit = 0}, or_problem(exchange, [exchange, after](const Listing&) {
-    const auto events = std::make_shared<EventStream>(*exchange, after);
-    exchange->stream({.content_type = "text/event-stream"}, [events](std::string& out) { return events->pull(out); }, ":\n\n");
-  }));
+  exchange->client->list(exchange->arguments[0], {.limit = 0},
+                         or_problem(exchange, [exchange, after](const Listing&) {
+                           const auto events = std::make_shared<EventStream>(*exchange, after);
+                           exchange->stream(
+                               {.content_type = "text/event-stream"},
+                               [events](std::string& out) { return events->pull(out); }, ":\n\n");
+                         }));
 }
 
 }  // namespace

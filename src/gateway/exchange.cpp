@@ -11,18 +11,30 @@ namespace {
 
 std::pair<int, std::string_view> status_and_word(Code code) {
   switch (code) {
-    case Code::invalid: return {400, "invalid"};
-    case Code::unauthenticated: return {401, "unauthenticated"};
-    case Code::forbidden: return {403, "forbidden"};
-    case Code::no_topic: return {404, "no_topic"};
-    case Code::not_found: return {404, "not_found"};
-    case Code::conflict: return {409, "conflict"};
-    case Code::list_again: return {410, "list_again"};
-    case Code::condition_failed: return {412, "condition_failed"};
-    case Code::too_large: return {413, "too_large"};
-    case Code::unavailable: return {503, "unavailable"};
-    case Code::storage_full: return {507, "storage_full"};
-    case Code::in_doubt: break;
+    case Code::invalid:
+      return {400, "invalid"};
+    case Code::unauthenticated:
+      return {401, "unauthenticated"};
+    case Code::forbidden:
+      return {403, "forbidden"};
+    case Code::no_topic:
+      return {404, "no_topic"};
+    case Code::not_found:
+      return {404, "not_found"};
+    case Code::conflict:
+      return {409, "conflict"};
+    case Code::list_again:
+      return {410, "list_again"};
+    case Code::condition_failed:
+      return {412, "condition_failed"};
+    case Code::too_large:
+      return {413, "too_large"};
+    case Code::unavailable:
+      return {503, "unavailable"};
+    case Code::storage_full:
+      return {507, "storage_full"};
+    case Code::in_doubt:
+      break;
   }
   return {504, "in_doubt"};
 }
@@ -51,7 +63,8 @@ bool Exchange::flag(const std::string& name) const {
 std::uint64_t Exchange::number(const std::string& name, std::uint64_t otherwise) const {
   if (parameter(name).empty()) return otherwise;
   if (const auto value = parse_number<std::uint64_t>(parameter(name))) return *value;
-  throw Error{Code::invalid, fmt::format("The parameter {} is a whole number, not {}.", name, quote(parameter(name)))};
+  throw Error{Code::invalid,
+              fmt::format("The parameter {} is a whole number, not {}.", name, quote(parameter(name)))};
 }
 
 Response json_response(const Json& body, int status) {

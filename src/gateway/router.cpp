@@ -47,13 +47,15 @@ std::optional<std::vector<std::string>> parse_target(Exchange& exchange) {
 bool fits(const std::vector<std::string>& pattern, const std::vector<std::string>& path) {
   if (pattern.back() == "**" ? path.size() < pattern.size() : path.size() != pattern.size()) return false;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i].starts_with('*') ? path[i].empty() : !equal_ignoring_case(pattern[i], path[i])) return false;
+    if (pattern[i].starts_with('*') ? path[i].empty() : !equal_ignoring_case(pattern[i], path[i]))
+      return false;
   }
   // No topic is called `_`.
   return pattern[0] != "*" || path[0] != "_";
 }
 
-std::vector<std::string> arguments_of(const std::vector<std::string>& pattern, std::vector<std::string> path) {
+std::vector<std::string> arguments_of(const std::vector<std::string>& pattern,
+                                      std::vector<std::string> path) {
   std::vector<std::string> arguments;
   for (std::size_t i = 0; i < path.size(); ++i) {
     if (i >= pattern.size()) {
@@ -92,12 +94,15 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
     const std::string token = token_of(exchange.request.header("Authorization"));
     exchange.client = authenticate_(token);
     if (exchange.client == nullptr) {
-      return problem({Code::unauthenticated, std::string(token.empty() ? "A token is needed" : "The token is wrong") +
-          ". Send the one in admin.token, in afd's data folder, as \"Authorization: Bearer\" or as the password of Basic."});
+      return problem(
+          {Code::unauthenticated, std::string(token.empty() ? "A token is needed" : "The token is wrong") +
+                                      ". Send the one in admin.token, in afd's data folder, as "
+                                      "\"Authorization: Bearer\" or as the password of Basic."});
     }
   }
   if (found == nullptr) {
-    if (allowed.empty()) return problem({Code::not_found, "There is no such path. A topic's is /TOPIC/values."});
+    if (allowed.empty())
+      return problem({Code::not_found, "There is no such path. A topic's is /TOPIC/values."});
     Response refusal = problem(405, "invalid", {Code::invalid, "This path takes " + join(allowed) + "."});
     refusal.headers = {{"Allow", join(allowed)}};
     return refusal;
@@ -105,7 +110,8 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
   const std::vector<std::string>& known = found->route.parameters;
   for (const auto& [name, value] : exchange.query) {
     if (std::ranges::count(known, name) == 0) {
-      return problem({Code::invalid, "This path has no parameter " + quote(name) + "." + suggestion(name, known)});
+      return problem(
+          {Code::invalid, "This path has no parameter " + quote(name) + "." + suggestion(name, known)});
     }
   }
   exchange.arguments = arguments_of(found->segments, std::move(*path));

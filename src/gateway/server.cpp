@@ -39,13 +39,17 @@ class Server::Answer final : public Exchange {
 
 class Server::Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Server& server, net::StreamPtr stream) : server_(server), stream_(std::move(stream)), since_(server.now_) {}
+  Connection(Server& server, net::StreamPtr stream)
+      : server_(server), stream_(std::move(stream)), since_(server.now_) {}
 
   void read() {
     // Requests that are sent ahead wait in the kernel, not here.
-    if (reading_ || peer_closed_ || phase_ == Phase::closed || (phase_ != Phase::receiving && input_.size() >= large_read)) return;
+    if (reading_ || peer_closed_ || phase_ == Phase::closed ||
+        (phase_ != Phase::receiving && input_.size() >= large_read))
+      return;
     reading_ = true;
-    stream_->read(block_, [self = shared_from_this()](const Result<std::size_t>& size) { self->on_read(size); });
+    stream_->read(block_,
+                  [self = shared_from_this()](const Result<std::size_t>& size) { self->on_read(size); });
   }
 
   void respond(const Response& response) {
@@ -117,7 +121,8 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     if (*size == 0) {
       // A client may close its half and still want the answer, but none waits so for a watch.
       peer_closed_ = true;
-      const bool answer_is_near = phase_ == Phase::finishing || (phase_ == Phase::handling && !answer_->is_waiting());
+      const bool answer_is_near =
+          phase_ == Phase::finishing || (phase_ == Phase::handling && !answer_->is_waiting());
       if (!answer_is_near) close();
       return;
     }
@@ -138,7 +143,8 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Response too_large() const {
-    return problem({Code::too_large, fmt::format("A request may have up to {} bytes.", server_.limits_.body_bytes)});
+    return problem(
+        {Code::too_large, fmt::format("A request may have up to {} bytes.", server_.limits_.body_bytes)});
   }
 
   /// Decides on the header alone, so that nobody without a token gets a body into memory.
@@ -173,15 +179,20 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
       exchange->reply(problem(error));
     } catch (const std::exception& error) {
       spdlog::error("a request failed: {}", printable(error.what()));
-      exchange->reply(problem(500, "in_doubt", {Code::in_doubt, "afd failed on this request; its log has the cause."}));
+      exchange->reply(
+          problem(500, "in_doubt", {Code::in_doubt, "afd failed on this request; its log has the cause."}));
     }
   }
 
   void write_head(const Response& response, std::string_view framing) {
-    fmt::format_to(std::back_inserter(output_), "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\n{}",
+    fmt::format_to(std::back_inserter(output_),
+                   "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\n{}",
                    response.status, net::reason_phrase(response.status), response.content_type, framing);
-    for (const auto& [name, value] : response.headers) output_.append(name).append(": ").append(value).append("\r\n");
-    output_ += !keep_alive_ ? "Connection: close\r\n\r\n" : chunked_ ? "\r\n" : "Connection: keep-alive\r\n\r\n";
+    for (const auto& [name, value] : response.headers)
+      output_.append(name).append(": ").append(value).append("\r\n");
+    output_ += !keep_alive_ ? "Connection: close\r\n\r\n"
+               : chunked_   ? "\r\n"
+                            : "Connection: keep-alive\r\n\r\n";
   }
 
   void add_chunk(std::string_view bytes) {
@@ -284,7 +295,8 @@ void Server::Answer::wake() {
   if (connection_ != nullptr) connection_->wake();
 }
 
-Server::Server(Loop& loop, const Router& router, ServerLimits limits) : loop_(loop), router_(router), limits_(limits) {
+Server::Server(Loop& loop, const Router& router, ServerLimits limits)
+    : loop_(loop), router_(router), limits_(limits) {
   tick();
 }
 
@@ -301,8 +313,10 @@ void Server::serve(net::StreamPtr stream) {
 
 void Server::tick() {
   now_ = loop_.instant();
-  for (const auto& connection : std::vector(connections_.begin(), connections_.end())) connection->check_time();
-  ticker_ = loop_.after(std::min<Duration>(std::chrono::seconds(1), limits_.patience / 4), [this] { tick(); });
+  for (const auto& connection : std::vector(connections_.begin(), connections_.end()))
+    connection->check_time();
+  ticker_ =
+      loop_.after(std::min<Duration>(std::chrono::seconds(1), limits_.patience / 4), [this] { tick(); });
 }
 
 }  // namespace af::gateway

@@ -14,7 +14,8 @@ namespace {
 /// An object with only known members: a misspelt condition must not become no condition.
 class Members {
  public:
-  Members(std::string_view text, std::string pointer, const std::vector<std::string>& known) : pointer_(std::move(pointer)) {
+  Members(std::string_view text, std::string pointer, const std::vector<std::string>& known)
+      : pointer_(std::move(pointer)) {
     if (!text.starts_with('{')) throw Error{Code::invalid, "Expected an object.", pointer_};
     for (const RawMember& member : raw_members(text)) {
       if (std::ranges::count(known, member.name) == 0) {
@@ -24,8 +25,12 @@ class Members {
     }
   }
 
-  std::string_view raw(const std::string& name) const { return members_.contains(name) ? members_.at(name) : ""; }
-  Json value(const std::string& name) const { return members_.contains(name) ? Json::parse(raw(name)) : Json(); }
+  std::string_view raw(const std::string& name) const {
+    return members_.contains(name) ? members_.at(name) : "";
+  }
+  Json value(const std::string& name) const {
+    return members_.contains(name) ? Json::parse(raw(name)) : Json();
+  }
 
   std::string text(const std::string& name) const {
     const Json found = value(name);
@@ -63,11 +68,15 @@ Condition read_condition(const Members& members) {
 
 Operation read_operation(const Members& members) {
   const std::string verb = members.text("op");
-  if (verb != "put" && verb != "delete" && verb != "refuse") members.refuse("op", "Expected put, delete or refuse.");
+  if (verb != "put" && verb != "delete" && verb != "refuse")
+    members.refuse("op", "Expected put, delete or refuse.");
   const bool is_put = verb == "put";
-  if (is_put == members.raw("value").empty()) members.refuse("value", "A put has a value, and nothing else has.");
+  if (is_put == members.raw("value").empty())
+    members.refuse("value", "A put has a value, and nothing else has.");
   if (is_put && !members.raw("reply").empty()) members.refuse("reply", "A put has no reply.");
-  return {is_put ? Operation::Kind::put : verb == "delete" ? Operation::Kind::erase : Operation::Kind::refuse,
+  return {is_put             ? Operation::Kind::put
+          : verb == "delete" ? Operation::Kind::erase
+                             : Operation::Kind::refuse,
           members.text("topic"), is_put && members.raw("key").empty() ? "" : members.text("key"),
           std::string(members.raw(is_put ? "value" : "reply"))};
 }
@@ -81,11 +90,13 @@ Result<Transaction> parse_transaction(std::string_view text) {
     Transaction transaction;
     for (const RawMember& each : top.array("conditions")) {
       const std::string pointer = fmt::format("/conditions/{}", transaction.conditions.size());
-      transaction.conditions.push_back(read_condition({each.text, pointer, {"topic", "key", "revision", "exists"}}));
+      transaction.conditions.push_back(
+          read_condition({each.text, pointer, {"topic", "key", "revision", "exists"}}));
     }
     for (const RawMember& each : top.array("operations")) {
       const std::string pointer = fmt::format("/operations/{}", transaction.operations.size());
-      transaction.operations.push_back(read_operation({each.text, pointer, {"op", "topic", "key", "value", "reply"}}));
+      transaction.operations.push_back(
+          read_operation({each.text, pointer, {"op", "topic", "key", "value", "reply"}}));
     }
     return transaction;
   } catch (const Error& error) {

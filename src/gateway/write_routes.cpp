@@ -45,11 +45,13 @@ class Requests {
 
   Response answer() const {
     std::vector<std::string> texts;
-    for (std::size_t i = 0; i < outcomes_.size(); ++i) texts.push_back(outcome_text(outcomes_[i], replies_[i]));
+    for (std::size_t i = 0; i < outcomes_.size(); ++i)
+      texts.push_back(outcome_text(outcomes_[i], replies_[i]));
     const std::string body = as_array_ ? "[" + join(texts, ",") + "]" : texts[0];
     if (!refused_) return {pending_.empty() ? 200 : 202, body};
     const std::string& reply = replies_[*refused_];
-    return problem(409, "refused", {Code::conflict, "The service refused the request.", "", outcomes_[*refused_].key},
+    return problem(409, "refused",
+                   {Code::conflict, "The service refused the request.", "", outcomes_[*refused_].key},
                    (reply.empty() ? "" : ",\"reply\":" + reply) + (as_array_ ? ",\"results\":" + body : ""));
   }
 
@@ -77,13 +79,16 @@ Transaction begin_transaction(const Exchange& exchange, const std::string& key) 
   for (const auto& [name, value] : exchange.request.headers) {
     const bool matches = equal_ignoring_case(name, "If-Match");
     if (!matches && !equal_ignoring_case(name, "If-None-Match")) continue;
-    if (key.empty()) throw Error{Code::invalid, name + " needs the key in the path. For several keys, use /_/txn."};
+    if (key.empty())
+      throw Error{Code::invalid, name + " needs the key in the path. For several keys, use /_/txn."};
     const bool quoted = value.size() > 2 && value.starts_with('"') && value.ends_with('"');
     const auto revision = parse_number<Revision>(quoted ? value.substr(1, value.size() - 2) : value);
     if (value != "*" && !(matches && revision)) {
-      throw Error{Code::invalid, matches ? "If-Match takes one revision, or *." : "On a write, If-None-Match takes only *."};
+      throw Error{Code::invalid,
+                  matches ? "If-Match takes one revision, or *." : "On a write, If-None-Match takes only *."};
     }
-    transaction.require(exchange.arguments[0], key, matches ? revision.value_or(Condition::present) : Condition::absent);
+    transaction.require(exchange.arguments[0], key,
+                        matches ? revision.value_or(Condition::present) : Condition::absent);
   }
   return transaction;
 }
@@ -105,14 +110,16 @@ void put_values(Loop& loop, const ExchangePtr& exchange) {
   exchange->client->commit(std::move(transaction), [&loop, exchange, as_array](Result<Commit> commit) {
     if (!commit) {
       Error& error = commit.error();
-      if (as_array && (error.index || !error.pointer.empty())) error.pointer.insert(0, fmt::format("/{}", error.index.value_or(0)));
+      if (as_array && (error.index || !error.pointer.empty()))
+        error.pointer.insert(0, fmt::format("/{}", error.index.value_or(0)));
       exchange->reply(problem(error));
     } else if (!commit->outcomes.empty() && commit->outcomes[0].request) {
       await_replies(loop, exchange, *commit, as_array);
     } else if (as_array) {
       exchange->reply({.body = outcomes_text(commit->outcomes)});
     } else {
-      exchange->reply({.body = outcome_text(commit->outcomes[0]), .headers = {etag(commit->outcomes[0].revision)}});
+      exchange->reply(
+          {.body = outcome_text(commit->outcomes[0]), .headers = {etag(commit->outcomes[0].revision)}});
     }
   });
 }
@@ -121,11 +128,13 @@ void delete_key(const ExchangePtr& exchange) {
   const std::string& topic = exchange->arguments[0];
   const std::string& key = exchange->arguments[1];
   Transaction transaction = begin_transaction(*exchange, key);
-  exchange->client->commit(std::move(transaction.erase(topic, key)), or_problem(exchange, [exchange](const Commit& commit) {
-    const Commit::Outcome& outcome = commit.outcomes[0];
-    if (outcome.revision != 0) return exchange->reply({.body = outcome_text(outcome)});
-    exchange->reply(problem({Code::not_found, "There is no key " + quote(outcome.key) + ".", "", outcome.key}));
-  }));
+  exchange->client->commit(
+      std::move(transaction.erase(topic, key)), or_problem(exchange, [exchange](const Commit& commit) {
+        const Commit::Outcome& outcome = commit.outcomes[0];
+        if (outcome.revision != 0) return exchange->reply({.body = outcome_text(outcome)});
+        exchange->reply(
+            problem({Code::not_found, "There is no key " + quote(outcome.key) + ".", "", outcome.key}));
+      }));
 }
 
 void run_transaction(const ExchangePtr& exchange) {
@@ -133,11 +142,13 @@ void run_transaction(const ExchangePtr& exchange) {
   transaction.idempotency_key = begin_transaction(*exchange, "").idempotency_key;
   exchange->client->commit(std::move(transaction), [exchange](Result<Commit> commit) {
     if (commit) {
-      return exchange->reply({.body = fmt::format(R"({{"revision":{},"results":{}}})", commit->cursor.revision, outcomes_text(commit->outcomes))});
+      return exchange->reply({.body = fmt::format(R"({{"revision":{},"results":{}}})",
+                                                  commit->cursor.revision, outcomes_text(commit->outcomes))});
     }
     Error& error = commit.error();
     if (error.index || !error.pointer.empty()) {
-      error.pointer = fmt::format("/operations/{}{}{}", error.index.value_or(0), error.pointer.empty() ? "" : "/value", error.pointer);
+      error.pointer = fmt::format("/operations/{}{}{}", error.index.value_or(0),
+                                  error.pointer.empty() ? "" : "/value", error.pointer);
     }
     exchange->reply(problem(error));
   });

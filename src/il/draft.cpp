@@ -36,7 +36,8 @@ std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefi
     }
   }
   const auto from_base = std::ssize(entries);
-  for (auto at = source.slots.lower_bound(prefix); at != source.slots.end() && at->first.starts_with(prefix); ++at) {
+  for (auto at = source.slots.lower_bound(prefix); at != source.slots.end() && at->first.starts_with(prefix);
+       ++at) {
     if (at->second.entry) entries.push_back(at->second.entry);
   }
   std::inplace_merge(entries.begin(), entries.begin() + from_base, entries.end(),
@@ -45,7 +46,8 @@ std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefi
 }
 
 void Draft::write(Overlay& target, Event::Kind kind, std::string key, std::string value) {
-  auto entry = std::make_shared<const Entry>(Entry{std::move(key), std::move(value), revision_, time_, writer_->name});
+  auto entry =
+      std::make_shared<const Entry>(Entry{std::move(key), std::move(value), revision_, time_, writer_->name});
   const auto [slot, fresh] = target.slots.try_emplace(entry->key);
   slot_undo_.push_back({&target.slots, slot, fresh ? std::nullopt : std::optional(slot->second)});
   Slot& current = slot->second;
@@ -85,7 +87,8 @@ void Draft::define_topic(const TopicConfig& config) {
 }
 
 void Draft::drop_topic(const std::string& name) {
-  events_.push_back({Event::Kind::drop, name, std::make_shared<const Entry>(Entry{"", "", revision_, time_, writer_->name})});
+  events_.push_back({Event::Kind::drop, name,
+                     std::make_shared<const Entry>(Entry{"", "", revision_, time_, writer_->name})});
   is_persistent_.push_back(true);
   erase(topics_topic, name);
   overlay_to_replace(name) = nullptr;

@@ -17,7 +17,8 @@ Result<> check_key(const std::string& key) {
   }
   const auto is_control = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; };
   if (std::ranges::any_of(key, is_control) || !is_utf8(key) || key == "." || key == "..") {
-    return Error{Code::invalid, quote(key) + R"( is no key: use UTF-8 without control characters, and not "." or "..".)"};
+    return Error{Code::invalid,
+                 quote(key) + R"( is no key: use UTF-8 without control characters, and not "." or "..".)"};
   }
   return {};
 }
@@ -59,13 +60,15 @@ Result<> check_condition(Draft& draft, const Condition& condition) {
   const Revision actual = entry ? entry->revision : Condition::absent;
   if (actual == condition.revision || (entry && condition.revision == Condition::present)) return {};
   const std::string found = entry ? fmt::format("has the revision {}", actual) : "does not exist";
-  return Error{Code::condition_failed, fmt::format("The key {} of {} {}.", quote(condition.key), (*topic)->name, found),
-               "", condition.key};
+  return Error{Code::condition_failed,
+               fmt::format("The key {} of {} {}.", quote(condition.key), (*topic)->name, found), "",
+               condition.key};
 }
 
 bool is_reserved(const std::string& name) {
   for (const std::string_view prefix : {"AF", "internal"}) {
-    if (name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) return true;
+    if (name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0)
+      return true;
   }
   const std::string id = lower(name);
   return id == "healthz" || id == "readyz" || id == "metrics" || id == receipts_id;
@@ -86,8 +89,11 @@ Result<std::string> write_topic_list(Draft& draft, const Operation& operation) {
   } else if (existing == nullptr && draft.topic_count() >= limit::topics) {
     return Error{Code::too_large, fmt::format("An IL may have up to {} topics.", limit::topics)};
   } else if (existing != nullptr && existing->persistent != config->persistent) {
-    return Error{Code::conflict, "The topic " + config->name + " exists with another durability. To change that, "
-                                 "remove the topic and create it again.", "/durability"};
+    return Error{Code::conflict,
+                 "The topic " + config->name +
+                     " exists with another durability. To change that, "
+                     "remove the topic and create it again.",
+                 "/durability"};
   } else if (existing == nullptr || to_text(*existing) != to_text(*config)) {
     draft.define_topic(*config);
   }
@@ -105,12 +111,14 @@ Result<std::string> key_of_put(const TopicConfig& topic, const Operation& put) {
   }
   if (!put.key.empty() && (own.empty() || own == put.key)) return put.key;
   if (topic.key_field.empty()) {
-    return Error{Code::invalid, "The topic " + topic.name + " has no keyField, so a write must name its key."};
+    return Error{Code::invalid,
+                 "The topic " + topic.name + " has no keyField, so a write must name its key."};
   }
   const std::string pointer = child_pointer("", topic.key_field);
   if (own.empty()) return Error{Code::invalid, "The key field must be a string or a number.", pointer};
   if (!put.key.empty()) {
-    return Error{Code::invalid, fmt::format("The key field is {}, but the key is {}.", quote(own), quote(put.key)), pointer};
+    return Error{Code::invalid,
+                 fmt::format("The key field is {}, but the key is {}.", quote(own), quote(put.key)), pointer};
   }
   if (auto checked = check_key(own); !checked) return checked.error();
   return own;
@@ -119,10 +127,12 @@ Result<std::string> key_of_put(const TopicConfig& topic, const Operation& put) {
 Result<std::string> write_plain(Draft& draft, const TopicConfig& topic, const Operation& operation) {
   if (operation.kind != Operation::Kind::put) {
     if (!topic.requests && (operation.kind == Operation::Kind::refuse || !operation.value.empty())) {
-      return Error{Code::invalid, "The topic " + topic.name + " holds no requests, so a delete takes no reply."};
+      return Error{Code::invalid,
+                   "The topic " + topic.name + " holds no requests, so a delete takes no reply."};
     }
     const bool refuses = operation.kind == Operation::Kind::refuse;
-    draft.erase(topic.name, operation.key, operation.value, refuses ? Event::Kind::refuse : Event::Kind::erase);
+    draft.erase(topic.name, operation.key, operation.value,
+                refuses ? Event::Kind::refuse : Event::Kind::erase);
     return operation.key;
   }
   auto key = key_of_put(topic, operation);
@@ -182,7 +192,8 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
 std::string fingerprint_of(const Transaction& transaction) {
   Json parts = Json::array();
   for (const Condition& each : transaction.conditions) parts.push_back({each.topic, each.key, each.revision});
-  for (const Operation& each : transaction.operations) parts.push_back({each.kind, each.topic, each.key, each.value});
+  for (const Operation& each : transaction.operations)
+    parts.push_back({each.kind, each.topic, each.key, each.value});
   return fingerprint(dump(parts));
 }
 
@@ -192,7 +203,8 @@ Result<Commit> repeat(const Entry& receipt, const std::string& request) {
     return Error{Code::conflict, "This idempotency key was already used for a different request."};
   }
   Commit commit{.cursor = {.revision = receipt.revision}};
-  for (const Json& outcome : dig(stored, "outcomes")) commit.outcomes.push_back({outcome[0], outcome[1], outcome[2], outcome[1] == receipt.revision});
+  for (const Json& outcome : dig(stored, "outcomes"))
+    commit.outcomes.push_back({outcome[0], outcome[1], outcome[2], outcome[1] == receipt.revision});
   return commit;
 }
 
@@ -200,13 +212,16 @@ Result<Commit> repeat(const Entry& receipt, const std::string& request) {
 
 Result<> check_shape(const Transaction& transaction) {
   if (transaction.operations.size() + transaction.conditions.size() > limit::operations) {
-    return Error{Code::too_large, fmt::format("A transaction may have up to {} operations and conditions.", limit::operations)};
+    return Error{Code::too_large, fmt::format("A transaction may have up to {} operations and conditions.",
+                                              limit::operations)};
   }
   for (const Operation& operation : transaction.operations) {
-    if (auto checked = check_operation(operation); !checked) return blame(checked.error(), transaction, operation);
+    if (auto checked = check_operation(operation); !checked)
+      return blame(checked.error(), transaction, operation);
   }
   if (transaction.idempotency_key.size() > limit::idempotency_key_bytes) {
-    return Error{Code::too_large, fmt::format("An idempotency key may have up to {} bytes.", limit::idempotency_key_bytes)};
+    return Error{Code::too_large,
+                 fmt::format("An idempotency key may have up to {} bytes.", limit::idempotency_key_bytes)};
   }
   return check_key(transaction.idempotency_key);
 }
@@ -220,7 +235,8 @@ Result<Commit> evaluate(Draft& draft, const Transaction& transaction) {
   auto commit = evaluate_once(draft, transaction);
   if (!commit) return commit;
   Json outcomes = Json::array();
-  for (const Commit::Outcome& each : commit->outcomes) outcomes.push_back({each.key, each.revision, each.request});
+  for (const Commit::Outcome& each : commit->outcomes)
+    outcomes.push_back({each.key, each.revision, each.request});
   draft.put(receipts_topic, std::move(key), dump({{"request", request}, {"outcomes", outcomes}}));
   return commit;
 }

@@ -16,7 +16,8 @@ class Store::LocalClient final : public Client {
     const Topic* named = source->config.name == topics_topic ? find(key) : nullptr;
     const auto found = source->entries.find(named != nullptr ? named->config.name : key);
     if (found != source->entries.end()) return done(found->second);
-    done(Error{Code::not_found, "The topic " + source->config.name + " has no key " + quote(key) + ".", "", key});
+    done(Error{Code::not_found, "The topic " + source->config.name + " has no key " + quote(key) + ".", "",
+               key});
   }
 
   void list(const std::string& topic, const Range& range, Done<Listing> done) override {
@@ -24,8 +25,10 @@ class Store::LocalClient final : public Client {
     if (source == nullptr) return done(no_such_topic(store_.state_, topic));
     const auto& entries = source->entries;
     Listing listing{store_.cursor_};
-    auto at = range.after < range.prefix ? entries.lower_bound(range.prefix) : entries.upper_bound(range.after);
-    for (; at != entries.end() && at->first.starts_with(range.prefix) && listing.entries.size() < range.limit; ++at) {
+    auto at =
+        range.after < range.prefix ? entries.lower_bound(range.prefix) : entries.upper_bound(range.after);
+    for (; at != entries.end() && at->first.starts_with(range.prefix) && listing.entries.size() < range.limit;
+         ++at) {
       listing.entries.push_back(at->second);
     }
     done(std::move(listing));

@@ -63,7 +63,8 @@ std::vector<Checkpoint::Part> State::persistent_parts() const {
   for (const auto& [id, topic] : topics_) {
     if (!topic.config.persistent) continue;
     const bool is_list = id == topics_id;
-    Checkpoint::Part& part = is_list ? parts.front() : parts.emplace_back(Checkpoint::Part{topic.config.name});
+    Checkpoint::Part& part =
+        is_list ? parts.front() : parts.emplace_back(Checkpoint::Part{topic.config.name});
     part.entries.reserve(topic.entries.size());
     for (const auto& [key, entry] : topic.entries) {
       if (!is_list || built_in(lower(key)) == nullptr) part.entries.push_back(entry);

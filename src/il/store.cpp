@@ -25,7 +25,11 @@ std::size_t bytes_in(const Checkpoint& checkpoint) {
 }  // namespace
 
 Store::Store(Loop& loop, Storage& storage, Rules rules, StoreOptions options)
-    : loop_(loop), storage_(storage), options_(options), state_(std::move(rules)), watches_(state_, options.history_bytes) {
+    : loop_(loop),
+      storage_(storage),
+      options_(options),
+      state_(std::move(rules)),
+      watches_(state_, options.history_bytes) {
   Recovered recovered = storage_.recover();
   const Checkpoint& checkpoint = recovered.checkpoint;
   id_ = recovered.id;
@@ -121,7 +125,8 @@ void Store::finish_batch(const AppendResult& result, Revision head, Revision res
   std::vector<Submitted> batch = std::exchange(batch_, {});
   if (const auto* overtaken = std::get_if<Overtaken>(&result)) {
     for (const Batch& missed : overtaken->missed) absorb(missed, 0);
-    waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()), std::make_move_iterator(batch.end()));
+    waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()),
+                    std::make_move_iterator(batch.end()));
   } else if (const auto* error = std::get_if<Error>(&result)) {
     ++figures_.failed_appends;
     // If the batch did land, no VOLATILE write may be shown ahead of it: the next one must meet the log.
@@ -146,10 +151,12 @@ void Store::finish_batch(const AppendResult& result, Revision head, Revision res
 }
 
 void Store::checkpoint_if_due() {
-  if (checkpointing_ || bytes_since_checkpoint_ < std::max(options_.checkpoint_bytes, bytes_in_checkpoint_)) return;
+  if (checkpointing_ || bytes_since_checkpoint_ < std::max(options_.checkpoint_bytes, bytes_in_checkpoint_))
+    return;
   bytes_since_checkpoint_ = 0;
   if (std::exchange(checkpointed_head_, stored_head_) == stored_head_) return;
-  Checkpoint checkpoint{stored_head_, reserved_, latest_time_, watches_.history_floor(), state_.persistent_parts()};
+  Checkpoint checkpoint{stored_head_, reserved_, latest_time_, watches_.history_floor(),
+                        state_.persistent_parts()};
   checkpointing_ = true;
   bytes_in_checkpoint_ = bytes_in(checkpoint);
   storage_.checkpoint(std::move(checkpoint), lifetime_.guard([this](const Result<>& result) {
@@ -167,9 +174,11 @@ void Store::expire_receipts() {
   const bool more = expiry.operations.size() == limit::operations;
   if (!expiry.operations.empty()) {
     // If this fails, the next round meets the same receipts.
-    submit({std::move(expiry), std::make_shared<const Principal>(Principal{"afd", true}), [](const auto&) {}});
+    submit(
+        {std::move(expiry), std::make_shared<const Principal>(Principal{"afd", true}), [](const auto&) {}});
   }
-  expiry_ = loop_.after(more ? std::chrono::seconds(1) : options_.receipt_lifetime / 10, [this] { expire_receipts(); });
+  expiry_ = loop_.after(more ? std::chrono::seconds(1) : options_.receipt_lifetime / 10,
+                        [this] { expire_receipts(); });
 }
 
 Store::Figures Store::figures() const {

@@ -44,12 +44,16 @@ Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view 
     if (!fault.empty()) return Error{Code::invalid, fault, child_pointer("", field)};
   }
   if (!key.empty() && !equal_ignoring_case(key, config.name)) {
-    return Error{Code::invalid, fmt::format("The name is {}, but the key is {}.", quote(config.name), quote(key)), "/name"};
+    return Error{Code::invalid,
+                 fmt::format("The name is {}, but the key is {}.", quote(config.name), quote(key)), "/name"};
   }
   const std::string& name = config.name;
-  if (name.empty() || name.size() > longest_topic_name || !is_word(name, "-_.") || !is_word(name.substr(0, 1), "")) {
-    return Error{Code::invalid, fmt::format("{} is no topic name: use up to {} letters, digits and \"-_.\", and "
-                                            "begin with a letter or digit.", quote(name), longest_topic_name)};
+  if (name.empty() || name.size() > longest_topic_name || !is_word(name, "-_.") ||
+      !is_word(name.substr(0, 1), "")) {
+    return Error{Code::invalid,
+                 fmt::format("{} is no topic name: use up to {} letters, digits and \"-_.\", and "
+                             "begin with a letter or digit.",
+                             quote(name), longest_topic_name)};
   }
   return config;
 }

@@ -27,7 +27,8 @@ bool Watches::Watch::covers_topic(const std::string& id) const {
 }
 
 bool Watches::Watch::covers(const Event& event) const {
-  return (key.empty() || key == event.entry->key || event.kind == Event::Kind::drop) && covers_topic(lower(event.topic));
+  return (key.empty() || key == event.entry->key || event.kind == Event::Kind::drop) &&
+         covers_topic(lower(event.topic));
 }
 
 std::vector<std::string> Watches::Watch::index_keys() const {
@@ -48,7 +49,8 @@ Update Watches::snapshot(const Watch& watch, Cursor now) const {
   for (const auto& [id, topic] : state_.topics()) {
     if (!watch.covers_topic(id)) continue;
     if (watch.key.empty()) {
-      for (const auto& [key, entry] : topic.entries) update.events.push_back({Event::Kind::put, topic.config.name, entry});
+      for (const auto& [key, entry] : topic.entries)
+        update.events.push_back({Event::Kind::put, topic.config.name, entry});
     } else if (const auto found = topic.entries.find(watch.key); found != topic.entries.end()) {
       update.events.push_back({Event::Kind::put, topic.config.name, found->second});
     }
@@ -65,11 +67,14 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
   }
   const Error lost{Code::list_again, "VOLATILE values were lost in a restart since the cursor. List again."};
   const bool restarted = after.revision < boot_;
-  const auto is_lost = [&](const auto& named) { return !named.second.config.persistent && watch.covers_topic(named.first); };
+  const auto is_lost = [&](const auto& named) {
+    return !named.second.config.persistent && watch.covers_topic(named.first);
+  };
   if (restarted && std::ranges::any_of(state_.topics(), is_lost)) return lost;
 
   std::vector<Update> updates;
-  for (auto change = std::ranges::upper_bound(history_, after.revision, {}, &Change::revision); change != history_.end(); ++change) {
+  for (auto change = std::ranges::upper_bound(history_, after.revision, {}, &Change::revision);
+       change != history_.end(); ++change) {
     Update update{{now.epoch, change->revision}};
     for (const Event& event : change->events) {
       if (!watch.covers(event)) continue;

@@ -23,10 +23,15 @@ std::string serialise(const HttpMessage& request, const Address& address) {
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(HttpCall call, Done<HttpMessage> done, const Address& address, std::shared_ptr<IdleStreams> idle)
-      : output_(serialise(call.request, address)), on_data_(std::move(call.on_data)), done_(std::move(done)), idle_(std::move(idle)) {}
+      : output_(serialise(call.request, address)),
+        on_data_(std::move(call.on_data)),
+        done_(std::move(done)),
+        idle_(std::move(idle)) {}
 
   void start(EventLoop& loop, const Address& address, Duration timeout) {
-    timer_ = loop.after(timeout, [self = shared_from_this(), timeout] { self->fail("no answer within " + format_duration(timeout)); });
+    timer_ = loop.after(timeout, [self = shared_from_this(), timeout] {
+      self->fail("no answer within " + format_duration(timeout));
+    });
     while (!idle_->empty()) {
       const StreamPtr stream = std::move(idle_->back());
       idle_->pop_back();
@@ -70,7 +75,8 @@ class Call : public std::enable_shared_from_this<Call> {
       if (done_ && !bytes.empty()) on_data_(bytes);
     }
     if (!parser_.is_done()) return receive();
-    if (done_ && parser_.keep_alive() && idle_->size() < most_idle_streams) idle_->push_back(std::exchange(stream_, nullptr));
+    if (done_ && parser_.keep_alive() && idle_->size() < most_idle_streams)
+      idle_->push_back(std::exchange(stream_, nullptr));
     finish(std::move(parser_.message()));
   }
 

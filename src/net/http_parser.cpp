@@ -39,7 +39,9 @@ struct Collector final : http::basic_parser<IsRequest> {
     message.body.append(bytes.data(), bytes.size());
     return bytes.size();
   }
-  std::size_t on_chunk_body_impl(std::uint64_t, Text bytes, Failure& failure) override { return on_body_impl(bytes, failure); }
+  std::size_t on_chunk_body_impl(std::uint64_t, Text bytes, Failure& failure) override {
+    return on_body_impl(bytes, failure);
+  }
   void on_header_impl(Failure&) override {}
   void on_body_init_impl(const boost::optional<std::uint64_t>&, Failure&) override {}
   void on_chunk_header_impl(std::uint64_t, Text, Failure&) override {}
@@ -51,7 +53,8 @@ struct Collector final : http::basic_parser<IsRequest> {
 
 Result<> outcome_of(const Failure& failure) {
   if (!failure || failure == http::error::need_more) return {};
-  return Error{failure == http::error::header_limit ? Code::too_large : Code::invalid, "Bad HTTP: " + failure.message() + "."};
+  return Error{failure == http::error::header_limit ? Code::too_large : Code::invalid,
+               "Bad HTTP: " + failure.message() + "."};
 }
 
 }  // namespace
@@ -90,7 +93,8 @@ Result<> HttpParser::feed(std::string& input) {
     parser.eager(parser.is_header_done());
     input.erase(0, parser.put(boost::asio::const_buffer(input.data(), input.size()), failure));
     // Beast sets no limit on a chunk's header or on trailers.
-    if (failure == http::error::need_more && input.size() > longest_header) failure = http::error::header_limit;
+    if (failure == http::error::need_more && input.size() > longest_header)
+      failure = http::error::header_limit;
     return outcome_of(failure);
   });
 }

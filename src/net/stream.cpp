@@ -50,23 +50,28 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
     tls_->async_handshake(side, [self = shared_from_this(), done = std::move(done)](const error_code& error) {
       if (!error) return done({});
       const long verdict = SSL_get_verify_result(self->tls_->native_handle());
-      done(Error{Code::unavailable, "TLS: " + (verdict == X509_V_OK ? error.message() : X509_verify_cert_error_string(verdict))});
+      done(
+          Error{Code::unavailable,
+                "TLS: " + (verdict == X509_V_OK ? error.message() : X509_verify_cert_error_string(verdict))});
     });
   }
 
   void read(std::span<char> buffer, Done<std::size_t> done) override {
     // A server shakes hands in its first read, which its time-out covers.
     if (tls_ && !shaken_) {
-      return handshake(asio::ssl::stream_base::server, [this, buffer, done = std::move(done)](const Result<>& shaken) {
-        shaken ? read(buffer, done) : done(shaken.error());
-      });
+      return handshake(asio::ssl::stream_base::server,
+                       [this, buffer, done = std::move(done)](const Result<>& shaken) {
+                         shaken ? read(buffer, done) : done(shaken.error());
+                       });
     }
-    auto handler = [self = shared_from_this(), done = std::move(done)](const error_code& error, std::size_t size) {
+    auto handler = [self = shared_from_this(), done = std::move(done)](const error_code& error,
+                                                                       std::size_t size) {
       const bool closed = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
       error && !closed ? done(socket_error(error)) : done(size);
     };
     const auto room = asio::buffer(buffer.data(), buffer.size());
-    tls_ ? tls_->async_read_some(room, std::move(handler)) : socket_.async_read_some(room, std::move(handler));
+    tls_ ? tls_->async_read_some(room, std::move(handler))
+         : socket_.async_read_some(room, std::move(handler));
   }
 
   void write(std::string_view bytes, Done<> done) override {
@@ -74,7 +79,8 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
       error ? done(socket_error(error)) : done({});
     };
     const auto content = asio::buffer(bytes.data(), bytes.size());
-    tls_ ? asio::async_write(*tls_, content, std::move(handler)) : asio::async_write(socket_, content, std::move(handler));
+    tls_ ? asio::async_write(*tls_, content, std::move(handler))
+         : asio::async_write(socket_, content, std::move(handler));
   }
 
   void finish_writing() override {
@@ -106,19 +112,21 @@ std::shared_ptr<SocketStream> tcp_stream(tcp::socket socket, const TlsPtr& tls) 
   return std::make_shared<SocketStream>(Socket(std::move(socket)), tls);
 }
 
-void connect_tcp(EventLoop& loop, const Address& address, const tcp::resolver::results_type& places, const Done<StreamPtr>& done) {
+void connect_tcp(EventLoop& loop, const Address& address, const tcp::resolver::results_type& places,
+                 const Done<StreamPtr>& done) {
   auto socket = std::make_shared<tcp::socket>(loop.context());
-  asio::async_connect(*socket, places, [&loop, socket, address, done](const error_code& error, const tcp::endpoint&) {
-    if (error) return done(socket_error(error));
-    const auto stream = tcp_stream(std::move(*socket), address.tls);
-    if (!address.tls) return done(StreamPtr(stream));
-    stream->expect_server(address.host);
-    // A server that accepts and then says nothing must not keep the socket for ever.
-    Handle patience = loop.after(std::chrono::seconds(30), [stream] { stream->close(); });
-    stream->handshake(asio::ssl::stream_base::client, [stream, done, patience](const Result<>& shaken) {
-      shaken ? done(StreamPtr(stream)) : done(shaken.error());
-    });
-  });
+  asio::async_connect(
+      *socket, places, [&loop, socket, address, done](const error_code& error, const tcp::endpoint&) {
+        if (error) return done(socket_error(error));
+        const auto stream = tcp_stream(std::move(*socket), address.tls);
+        if (!address.tls) return done(StreamPtr(stream));
+        stream->expect_server(address.host);
+        // A server that accepts and then says nothing must not keep the socket for ever.
+        Handle patience = loop.after(std::chrono::seconds(30), [stream] { stream->close(); });
+        stream->handshake(asio::ssl::stream_base::client, [stream, done, patience](const Result<>& shaken) {
+          shaken ? done(StreamPtr(stream)) : done(shaken.error());
+        });
+      });
 }
 
 class TcpListener final : public Listener {
@@ -168,7 +176,8 @@ Result<TlsPtr> load_tls(const TlsFiles& files) {
     reading = &files.authority;
     reading->empty() ? context.set_default_verify_paths() : context.load_verify_file(*reading);
   } catch (const boost::system::system_error& error) {
-    const std::string why = access(reading->c_str(), R_OK) == 0 ? error.code().message() : std::strerror(errno);
+    const std::string why =
+        access(reading->c_str(), R_OK) == 0 ? error.code().message() : std::strerror(errno);
     return Error{Code::invalid, fmt::format("Cannot use {} for TLS: {}.", quote(*reading), why)};
   }
   return tls;
@@ -189,7 +198,8 @@ Result<Address> parse_address(std::string_view text, std::uint16_t default_port)
 
 std::string to_text(const Address& address) {
   if (!address.path.empty()) return address.path;
-  return fmt::format("{}:{}", contains(address.host, ":") ? "[" + address.host + "]" : address.host, address.port);
+  return fmt::format("{}:{}", contains(address.host, ":") ? "[" + address.host + "]" : address.host,
+                     address.port);
 }
 
 bool is_loopback(const Address& address) {
@@ -203,25 +213,30 @@ void connect(EventLoop& loop, const Address& address, Done<StreamPtr> done) {
       return loop.post([done] { done(socket_error(asio::error::name_too_long)); });
     }
     auto socket = std::make_shared<Socket>(loop.context());
-    socket->async_connect(asio::local::stream_protocol::endpoint(address.path), [socket, done](const error_code& error) {
-      error ? done(socket_error(error)) : done(StreamPtr(std::make_shared<SocketStream>(std::move(*socket), nullptr)));
-    });
+    socket->async_connect(
+        asio::local::stream_protocol::endpoint(address.path), [socket, done](const error_code& error) {
+          error ? done(socket_error(error))
+                : done(StreamPtr(std::make_shared<SocketStream>(std::move(*socket), nullptr)));
+        });
     return;
   }
   auto resolver = std::make_shared<tcp::resolver>(loop.context());
   resolver->async_resolve(address.host, std::to_string(address.port), tcp::resolver::numeric_service,
-      [&loop, resolver, address, done = std::move(done)](const error_code& error, const tcp::resolver::results_type& places) {
-        error ? done(socket_error(error)) : connect_tcp(loop, address, places, done);
-      });
+                          [&loop, resolver, address, done = std::move(done)](
+                              const error_code& error, const tcp::resolver::results_type& places) {
+                            error ? done(socket_error(error)) : connect_tcp(loop, address, places, done);
+                          });
 }
 
 Result<std::unique_ptr<Listener>> listen(EventLoop& loop, const Address& address) {
   try {
     const std::string host = address.host == "localhost" ? "127.0.0.1" : address.host;
-    const auto places = tcp::resolver(loop.context()).resolve(host, std::to_string(address.port), tcp::resolver::numeric_service);
+    const auto places = tcp::resolver(loop.context())
+                            .resolve(host, std::to_string(address.port), tcp::resolver::numeric_service);
     return std::unique_ptr<Listener>(std::make_unique<TcpListener>(loop, places->endpoint(), address.tls));
   } catch (const boost::system::system_error& error) {
-    return Error{Code::unavailable, fmt::format("Cannot listen on {}: {}.", to_text(address), error.code().message())};
+    return Error{Code::unavailable,
+                 fmt::format("Cannot listen on {}: {}.", to_text(address), error.code().message())};
   }
 }
 

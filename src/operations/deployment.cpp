@@ -16,11 +16,14 @@ Result<Deployment::Item> read_item(std::string_view text, const std::string& sta
   if (!written) return written.error();
   const auto kind = spec::kind_of(*written);
   if (!kind) return kind.error();
-  Deployment::Item item{*kind, text_of(spec::peek(*written, {"Name"})), text_of(spec::peek(*written, {"Stack"})), std::string(text)};
+  Deployment::Item item{*kind, text_of(spec::peek(*written, {"Name"})),
+                        text_of(spec::peek(*written, {"Stack"})), std::string(text)};
   if (item.name.empty()) return spec::parse_document(item.kind, *written).error();
   if (!stack.empty() && item.stack != stack) {
     if (!item.stack.empty()) {
-      return Error{Code::invalid, fmt::format("Its stack is {}, but the request's is {}.", quote(item.stack), quote(stack)), "/Stack", item.name};
+      return Error{Code::invalid,
+                   fmt::format("Its stack is {}, but the request's is {}.", quote(item.stack), quote(stack)),
+                   "/Stack", item.name};
     }
     item.stack = stack;
     written = spec::with_field(std::move(*written), "Stack", stack);
@@ -40,7 +43,8 @@ Result<Deployment::Item> read_item(std::string_view text, const std::string& sta
 Result<Deployment> read_deployment(std::string_view body, const std::string& stack, bool prune) {
   body = without_bom(body);
   if (auto checked = check_json(body); !checked) return checked.error();
-  if (prune && stack.empty()) return Error{Code::invalid, "Pruning needs a stack, whose set is to be made exact."};
+  if (prune && stack.empty())
+    return Error{Code::invalid, "Pruning needs a stack, whose set is to be made exact."};
   const bool is_array = trim(body).starts_with('[');
   Deployment deployment{.stack = stack, .prune = prune};
   std::set<std::pair<Kind, std::string>> seen;
@@ -49,7 +53,8 @@ Result<Deployment> read_deployment(std::string_view body, const std::string& sta
     const std::string pointer = is_array ? fmt::format("/{}", deployment.items.size()) : "";
     auto item = read_item(element.text, stack);
     if (item && !seen.emplace(item->kind, lower(item->name)).second) {
-      item = Error{Code::invalid, fmt::format("The {} {} stands twice.", lower(name_of(item->kind)), quote(item->name))};
+      item = Error{Code::invalid,
+                   fmt::format("The {} {} stands twice.", lower(name_of(item->kind)), quote(item->name))};
     }
     if (!item) {
       item.error().pointer.insert(0, pointer);
@@ -60,7 +65,9 @@ Result<Deployment> read_deployment(std::string_view body, const std::string& sta
     deployment.items.push_back(std::move(*item));
   }
   if (prune && !has_service) {
-    return Error{Code::invalid, "The set has no service, so pruning would remove the whole stack. To do that, delete the stack."};
+    return Error{
+        Code::invalid,
+        "The set has no service, so pruning would remove the whole stack. To do that, delete the stack."};
   }
   return deployment;
 }
@@ -70,8 +77,11 @@ Result<Prepared> prepare(const Deployment& deployment, const reconcile::Catalog&
   for (const Deployment::Item& item : deployment.items) {
     const std::string* stack = catalog.stack_of(item.kind, item.name);
     if (stack != nullptr && !stack->empty() && !deployment.stack.empty() && *stack != deployment.stack) {
-      return Error{Code::conflict, fmt::format("The {} {} belongs to the stack {}. Delete it there first, or choose another name.",
-                                               lower(name_of(item.kind)), item.name, *stack), item.pointer, item.name};
+      return Error{
+          Code::conflict,
+          fmt::format("The {} {} belongs to the stack {}. Delete it there first, or choose another name.",
+                      lower(name_of(item.kind)), item.name, *stack),
+          item.pointer, item.name};
     }
     prepared.transaction.put(reconcile::topic::of(item.kind), item.name, item.text);
     prepared.changes.push_back({item.kind, item.name, stack == nullptr ? "created" : "changed"});
@@ -83,7 +93,9 @@ Result<Prepared> prepare(const Deployment& deployment, const reconcile::Catalog&
     for (const std::string& name : catalog.members_of(deployment.stack, kind)) {
       if (kept.contains({kind, name})) continue;
       // In the moment until the commit, it could be moved to another stack.
-      if (kind == Kind::service) prepared.transaction.require(reconcile::topic::desired, name, catalog.dossier(name).desired->blueprint.revision);
+      if (kind == Kind::service)
+        prepared.transaction.require(reconcile::topic::desired, name,
+                                     catalog.dossier(name).desired->blueprint.revision);
       prepared.transaction.erase(reconcile::topic::of(kind), name);
       prepared.changes.push_back({kind, name, "removed"});
     }
@@ -93,7 +105,8 @@ Result<Prepared> prepare(const Deployment& deployment, const reconcile::Catalog&
 
 Error located(Error error, const Deployment& deployment) {
   const std::size_t index = error.index.value_or(0);
-  if ((error.index || !error.pointer.empty()) && index < deployment.items.size()) error.pointer.insert(0, deployment.items[index].pointer);
+  if ((error.index || !error.pointer.empty()) && index < deployment.items.size())
+    error.pointer.insert(0, deployment.items[index].pointer);
   return error;
 }
 

@@ -22,8 +22,13 @@ constexpr Duration log_tick = 200ms;
 /// The logs of some services as JSON lines: first what is there, merged by time, and then what comes.
 class LogStream {
  public:
-  LogStream(const Context& context, gateway::Exchange& exchange, std::vector<std::string> services, swarm::LogQuery query)
-      : context_(context), swarm_(context.swarm()), exchange_(exchange), services_(std::move(services)), query_(query) {
+  LogStream(const Context& context, gateway::Exchange& exchange, std::vector<std::string> services,
+            swarm::LogQuery query)
+      : context_(context),
+        swarm_(context.swarm()),
+        exchange_(exchange),
+        services_(std::move(services)),
+        query_(query) {
     discover();
     tick();
   }
@@ -67,8 +72,8 @@ class LogStream {
         Reader& reader = readers_[task.id];
         reader.service = name;
         reader.task = task;
-        reader.origin = fmt::format(R"("Service":{},"Instance":{},"Slot":{},"Node":{})", json_string(name), json_string(task.id), task.slot,
-                                    json_string(swarm_.hostname_of(task)));
+        reader.origin = fmt::format(R"("Service":{},"Instance":{},"Slot":{},"Node":{})", json_string(name),
+                                    json_string(task.id), task.slot, json_string(swarm_.hostname_of(task)));
       }
     }
     std::erase_if(readers_, [&](const auto& each) { return !listed.contains(each.first); });
@@ -81,7 +86,8 @@ class LogStream {
     if (bytes_ <= most_log_bytes) return;
     if (!merged_) sort_lines();
     for (; bytes_ > most_log_bytes / 2; lines_.pop_front()) bytes_ -= lines_.front().text.size();
-    const std::string warning = "{\"Warning\":\"Older lines were left out: too many were waiting to be sent.\"}\n";
+    const std::string warning =
+        "{\"Warning\":\"Older lines were left out: too many were waiting to be sent.\"}\n";
     bytes_ += warning.size();
     lines_.push_front({{}, warning});
   }
@@ -90,7 +96,8 @@ class LogStream {
     reader.heard = context_.loop.instant();
     for (const swarm::LogLine& line : lines) {
       reader.position = std::max(reader.position, line.time);
-      add(line.time, fmt::format("{{\"Time\":\"{}\",{},\"Stream\":\"{}\",\"Text\":{}}}\n", format_time(Time(std::chrono::floor<Time::duration>(line.time))),
+      add(line.time, fmt::format("{{\"Time\":\"{}\",{},\"Stream\":\"{}\",\"Text\":{}}}\n",
+                                 format_time(Time(std::chrono::floor<Time::duration>(line.time))),
                                  reader.origin, line.is_error ? "stderr" : "stdout", json_string(line.text)));
     }
   }
@@ -99,31 +106,37 @@ class LogStream {
     reader.stream = nullptr;
     if (std::exchange(reader.caught_up, true) && !reader.following) return;
     reader.following = false;
-    const std::string warning = fmt::format("No log of {} from {}: {}.", reader.service, printable(swarm_.hostname_of(reader.task)), why);
+    const std::string warning = fmt::format("No log of {} from {}: {}.", reader.service,
+                                            printable(swarm_.hostname_of(reader.task)), why);
     warnings_.insert("{\"Warning\":" + json_string(warning) + "}\n");
   }
 
   void read(Reader& reader) {
-    swarm::LogQuery query{.follow = merged_ && !reader.task.has_ended(), .since = std::max(query_.since, reader.position + 1ns)};
+    swarm::LogQuery query{.follow = merged_ && !reader.task.has_ended(),
+                          .since = std::max(query_.since, reader.position + 1ns)};
     // The tail is of what was there at the start.
-    if (!merged_ || (reader.caught_up && reader.position == Duration{} && query_.tail == 0)) query.tail = query_.tail;
+    if (!merged_ || (reader.caught_up && reader.position == Duration{} && query_.tail == 0))
+      query.tail = query_.tail;
     if (query.since == 1ns) query.since = {};
     reader.following = query.follow;
     reader.heard = context_.loop.instant();
-    const auto on_end = [this, &reader, had_ended = reader.task.has_ended()](const Result<std::monostate, swarm::Fault>& ended) {
+    const auto on_end = [this, &reader, had_ended = reader.task.has_ended()](
+                            const Result<std::monostate, swarm::Fault>& ended) {
       if (!ended) give_up_on(reader, ended.error().message);
       reader.stream = nullptr;
       reader.caught_up = true;
       reader.finished = had_ended;
       if (!merged_) step();
     };
-    reader.stream = context_.engine->read_log(reader.task, query, [this, &reader](const auto& lines) { take(reader, lines); }, on_end);
+    reader.stream = context_.engine->read_log(
+        reader.task, query, [this, &reader](const auto& lines) { take(reader, lines); }, on_end);
   }
 
   void sort_lines() { std::ranges::stable_sort(lines_, {}, &Line::time); }
 
   void step() {
-    auto open = static_cast<std::size_t>(std::ranges::count_if(readers_, [](const auto& each) { return each.second.stream != nullptr; }));
+    auto open = static_cast<std::size_t>(
+        std::ranges::count_if(readers_, [](const auto& each) { return each.second.stream != nullptr; }));
     for (auto& [id, reader] : readers_) {
       const bool is_silent = reader.stream && context_.loop.instant() - reader.heard > log_silence;
       if (!swarm_.is_in_touch(reader.task) || (is_silent && !reader.following)) {
@@ -132,13 +145,15 @@ class LogStream {
       } else if (is_silent && reader.task.has_ended()) {
         // The engine keeps the stream of an ended task open. One last read gets whatever is left.
         read(reader);
-      } else if (!reader.stream && !reader.finished && (merged_ || (!reader.caught_up && open++ < most_logs_at_once))) {
+      } else if (!reader.stream && !reader.finished &&
+                 (merged_ || (!reader.caught_up && open++ < most_logs_at_once))) {
         read(reader);
       }
     }
     if (!merged_ && std::ranges::all_of(readers_, [](const auto& each) { return each.second.caught_up; })) {
       sort_lines();
-      for (; query_.tail && lines_.size() > *query_.tail; lines_.pop_front()) bytes_ -= lines_.front().text.size();
+      for (; query_.tail && lines_.size() > *query_.tail; lines_.pop_front())
+        bytes_ -= lines_.front().text.size();
       merged_ = true;
       exchange_.wake();
     }
@@ -183,17 +198,24 @@ void stream_logs(const Context& context, const gateway::ExchangePtr& exchange) {
   if (const std::string& since = exchange->parameter("since"); !since.empty()) {
     const auto ago = parse_duration(since);
     const auto moment = ago ? context.loop.now().time_since_epoch() - *ago : parse_timestamp(since);
-    if (!moment) throw Error{Code::invalid, "since is a duration such as 10m, or a time such as 2027-01-31T12:00:00Z, not " + quote(since) + "."};
+    if (!moment)
+      throw Error{Code::invalid,
+                  "since is a duration such as 10m, or a time such as 2027-01-31T12:00:00Z, not " +
+                      quote(since) + "."};
     query.since = *moment;
   }
   const auto logs = std::make_shared<LogStream>(context, *exchange, std::move(services), query);
-  exchange->stream({.content_type = "application/x-ndjson"}, [logs](std::string& out) { return logs->pull(out); }, "\n");
+  exchange->stream(
+      {.content_type = "application/x-ndjson"}, [logs](std::string& out) { return logs->pull(out); }, "\n");
 }
 
 }  // namespace
 
 void add_log_routes(gateway::Router& router, const Context& context) {
-  router.add({"GET", "/_/logs", {"service", "follow", "since", "tail"}, std::bind_front(stream_logs, std::cref(context))});
+  router.add({"GET",
+              "/_/logs",
+              {"service", "follow", "since", "tail"},
+              std::bind_front(stream_logs, std::cref(context))});
 }
 
 }  // namespace af::operations

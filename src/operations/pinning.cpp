@@ -24,19 +24,24 @@ using Users = std::map<std::string, std::vector<std::string>>;
 Users movable_images(const Context& context, const Transaction& transaction) {
   Users users;
   for (const Operation& operation : transaction.operations) {
-    const bool is_spec = equal_ignoring_case(operation.topic, topic::desired) || equal_ignoring_case(operation.topic, topic::desired_alias);
-    if (!is_spec || operation.kind != Operation::Kind::put || operation.value.size() > il::limit::value_bytes) continue;
+    const bool is_spec = equal_ignoring_case(operation.topic, topic::desired) ||
+                         equal_ignoring_case(operation.topic, topic::desired_alias);
+    if (!is_spec || operation.kind != Operation::Kind::put || operation.value.size() > il::limit::value_bytes)
+      continue;
     // A faulty spec is passed over here, and refused by its hook.
     const auto written = parse_json(operation.value);
     if (!written) continue;
     const Json& flat = spec::peek(*written, {"ContainerSpec", "Image"});
-    const auto image = spec::parse_image(text_of(flat.is_null() ? spec::peek(*written, {"TaskTemplate", "ContainerSpec", "Image"}) : flat));
+    const auto image = spec::parse_image(
+        text_of(flat.is_null() ? spec::peek(*written, {"TaskTemplate", "ContainerSpec", "Image"}) : flat));
     const std::string name = operation.key.empty() ? text_of(spec::peek(*written, {"Name"})) : operation.key;
     if (!image || !image->can_move() || name.empty()) continue;
     // To give a digest to a service that runs without one would restart it, and taking over must not.
     const reconcile::View view = context.view_of(name);
-    const bool is_takeover = view.live() != nullptr && view.live()->id != view.dossier().record.service_id && view.live()->id != view.dossier().record.tombstone.service_id;
-    if (!is_takeover || spec::image_of(view.live()->normal) != image->text()) users[image->text()].push_back(name);
+    const bool is_takeover = view.live() != nullptr && view.live()->id != view.dossier().record.service_id &&
+                             view.live()->id != view.dossier().record.tombstone.service_id;
+    if (!is_takeover || spec::image_of(view.live()->normal) != image->text())
+      users[image->text()].push_back(name);
   }
   return users;
 }
@@ -54,23 +59,32 @@ void look_up_next(const std::shared_ptr<Lookups>& lookups) {
   const Duration left = lookups->deadline - lookups->context.loop.instant();
   if (lookups->users.empty() || left <= Duration{}) return;
   auto next = lookups->users.extract(lookups->users.begin());
-  lookups->context.engine->resolve_digest(next.key(), left, [lookups, image = next.key(), names = std::move(next.mapped())](const auto& digest) {
-    for (const std::string& name : names) {
-      if (!digest || digest->empty()) break;
-      lookups->transaction->put(topic::controls, name, dump({{"Action", "pin"}, {"Image", image}, {"Digest", *digest}}));
-    }
-    look_up_next(lookups);
-  });
+  lookups->context.engine->resolve_digest(
+      next.key(), left, [lookups, image = next.key(), names = std::move(next.mapped())](const auto& digest) {
+        for (const std::string& name : names) {
+          if (!digest || digest->empty()) break;
+          lookups->transaction->put(topic::controls, name,
+                                    dump({{"Action", "pin"}, {"Image", image}, {"Digest", *digest}}));
+        }
+        look_up_next(lookups);
+      });
 }
 
 class PinningClient final : public Client {
  public:
-  PinningClient(std::unique_ptr<Client> inner, const Context& context) : inner_(std::move(inner)), context_(context) {}
+  PinningClient(std::unique_ptr<Client> inner, const Context& context)
+      : inner_(std::move(inner)), context_(context) {}
 
   const std::string& il_id() const override { return inner_->il_id(); }
-  void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override { inner_->get(topic, key, std::move(done)); }
-  void list(const std::string& topic, const Range& range, Done<Listing> done) override { inner_->list(topic, range, std::move(done)); }
-  Handle watch(WatchRequest request, Watcher watcher) override { return inner_->watch(std::move(request), std::move(watcher)); }
+  void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override {
+    inner_->get(topic, key, std::move(done));
+  }
+  void list(const std::string& topic, const Range& range, Done<Listing> done) override {
+    inner_->list(topic, range, std::move(done));
+  }
+  Handle watch(WatchRequest request, Watcher watcher) override {
+    return inner_->watch(std::move(request), std::move(watcher));
+  }
 
   void commit(Transaction transaction, Done<Commit> done) override {
     const bool can_ask = context_.engine != nullptr && !context_.reconciler->observer().fault();
@@ -89,7 +103,8 @@ class PinningClient final : public Client {
       std::ranges::stable_sort(std::span(pinned->operations).subspan(own), {}, &Operation::key);
       inner_->commit(std::move(*pinned), without_pins);
     }));
-    const auto lookups = std::make_shared<Lookups>(Lookups{context_, std::move(users), context_.loop.instant() + registry_patience, pinned, all_done});
+    const auto lookups = std::make_shared<Lookups>(
+        Lookups{context_, std::move(users), context_.loop.instant() + registry_patience, pinned, all_done});
     for (int i = 0; i < parallel_lookups; ++i) look_up_next(lookups);
   }
 

@@ -17,7 +17,8 @@ const Event* event_for(const EventIndex& events, std::string_view topic, std::st
 reconcile::Preview preview_service(const Context& context, const EventIndex& events, const Entry& written) {
   const Event* controls = event_for(events, topic::controls, written.key);
   reconcile::Pins pins = context.catalog.dossier(written.key).controls.pins;
-  if (controls != nullptr) pins = reconcile::parse_controls(controls->kind == Event::Kind::put ? controls->entry : nullptr).pins;
+  if (controls != nullptr)
+    pins = reconcile::parse_controls(controls->kind == Event::Kind::put ? controls->entry : nullptr).pins;
   return reconcile::preview(context.view_of(written.key), reconcile::parse_desired(written, std::move(pins)));
 }
 
@@ -38,17 +39,20 @@ Json plan_row(const Context& context, const EventIndex& events, Change change) {
   const Event* event = event_for(events, topic::of(change.kind), change.name);
   reconcile::Preview preview;
   if (event != nullptr && event->kind == Event::Kind::put) {
-    preview = change.kind == spec::Kind::service ? preview_service(context, events, *event->entry) : preview_object(context, change.kind, *event->entry);
+    preview = change.kind == spec::Kind::service ? preview_service(context, events, *event->entry)
+                                                 : preview_object(context, change.kind, *event->entry);
   }
   if (change.action == "changed" && preview.fields.empty()) {
     change.action = "unchanged";
     preview.restarts = false;
     const std::optional<reconcile::Status>& status = context.catalog.dossier(change.name).status;
-    if (change.kind == spec::Kind::service && status && !status->is_success()) preview.note = "but it is " + reconcile::summary_of(*status);
+    if (change.kind == spec::Kind::service && status && !status->is_success())
+      preview.note = "but it is " + reconcile::summary_of(*status);
   }
   Json fields = Json::array();
-  for (const spec::Difference& each : preview.fields) fields.push_back({{"field", each.field}, {"from", each.from}, {"to", each.to}});
-  return {{"kind", name_of(change.kind)}, {"name", change.name}, {"action", change.action},
+  for (const spec::Difference& each : preview.fields)
+    fields.push_back({{"field", each.field}, {"from", each.from}, {"to", each.to}});
+  return {{"kind", name_of(change.kind)}, {"name", change.name},         {"action", change.action},
           {"restarts", preview.restarts}, {"fields", std::move(fields)}, {"note", preview.note}};
 }
 

@@ -28,6 +28,7 @@ struct Patience {
 /// From `wait` and `timeout`. Throws an `Error`.
 Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout = std::chrono::minutes(15));
 
-void report(Loop& loop, const gateway::ExchangePtr& exchange, const Patience& patience, const std::vector<Change>& changes);
+void report(Loop& loop, const gateway::ExchangePtr& exchange, const Patience& patience,
+            const std::vector<Change>& changes);
 
 }  // namespace af::operations

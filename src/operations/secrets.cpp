@@ -15,26 +15,33 @@ std::string pointer_text(const Deployment::Item& secret, const std::string& id) 
 }
 
 std::string version_of(const Context& context, const Deployment::Item& secret) {
-  return keyed_fingerprint(context.secret_key, secret.name + " " + text_of(dig(secret.secret, "Data")) + dump(dig(secret.secret, "Templating")));
+  return keyed_fingerprint(context.secret_key, secret.name + " " + text_of(dig(secret.secret, "Data")) +
+                                                   dump(dig(secret.secret, "Templating")));
 }
 
 Error secret_error(const swarm::Fault& fault) {
-  const bool is_refusal = fault.kind == swarm::Fault::Kind::refused || fault.kind == swarm::Fault::Kind::name_taken;
-  return {is_refusal ? Code::conflict : Code::unavailable, "Secrets go straight to Swarm, which did not take them: " + fault.message + ". Nothing was applied."};
+  const bool is_refusal =
+      fault.kind == swarm::Fault::Kind::refused || fault.kind == swarm::Fault::Kind::name_taken;
+  return {
+      is_refusal ? Code::conflict : Code::unavailable,
+      "Secrets go straight to Swarm, which did not take them: " + fault.message + ". Nothing was applied."};
 }
 
-void create_from(const Context& context, const DeploymentPtr& deployment, std::size_t index, const std::shared_ptr<const std::vector<swarm::Object>>& existing,
+void create_from(const Context& context, const DeploymentPtr& deployment, std::size_t index,
+                 const std::shared_ptr<const std::vector<swarm::Object>>& existing,
                  const std::shared_ptr<std::vector<std::string>>& created, const Done<>& done) {
   for (; index < deployment->items.size(); ++index) {
     const Deployment::Item& item = deployment->items[index];
     if (item.kind != spec::Kind::secret || item.text != pointer_text(item, stand_in)) continue;
-    const Json body = reconcile::object_body(item.kind, item.secret, context.catalog.il_id(), version_of(context, item), *existing, random_hex(4));
-    return context.engine->create(item.kind, body, [=, &context](const Result<std::string, swarm::Fault>& id) {
-      if (!id) return done(secret_error(id.error()));
-      created->push_back(*id);
-      deployment->items[index].text = pointer_text(deployment->items[index], *id);
-      create_from(context, deployment, index + 1, existing, created, done);
-    });
+    const Json body = reconcile::object_body(item.kind, item.secret, context.catalog.il_id(),
+                                             version_of(context, item), *existing, random_hex(4));
+    return context.engine->create(
+        item.kind, body, [=, &context](const Result<std::string, swarm::Fault>& id) {
+          if (!id) return done(secret_error(id.error()));
+          created->push_back(*id);
+          deployment->items[index].text = pointer_text(deployment->items[index], *id);
+          create_from(context, deployment, index + 1, existing, created, done);
+        });
   }
   done({});
 }
@@ -45,23 +52,28 @@ bool has_secrets(const Deployment& deployment) {
   return std::ranges::count(deployment.items, spec::Kind::secret, &Deployment::Item::kind) > 0;
 }
 
-void match_secrets(const Context& context, const DeploymentPtr& deployment, Done<std::vector<swarm::Object>> done) {
-  context.engine->list_objects(spec::Kind::secret, [&context, deployment, done = std::move(done)](const auto& existing) {
+void match_secrets(const Context& context, const DeploymentPtr& deployment,
+                   Done<std::vector<swarm::Object>> done) {
+  context.engine->list_objects(spec::Kind::secret, [&context, deployment,
+                                                    done = std::move(done)](const auto& existing) {
     if (!existing) return done(secret_error(existing.error()));
     const auto& declared = context.catalog.declared(spec::Kind::secret);
     for (Deployment::Item& item : deployment->items) {
       if (item.kind != spec::Kind::secret) continue;
       const std::string id = declared.contains(item.name) ? declared.at(item.name).version : "";
       const auto stored = std::ranges::find(*existing, id, &swarm::Object::id);
-      item.text = pointer_text(item, stored != existing->end() && stored->version == version_of(context, item) ? id : stand_in);
+      item.text = pointer_text(
+          item, stored != existing->end() && stored->version == version_of(context, item) ? id : stand_in);
     }
     done(*existing);
   });
 }
 
-void create_secrets(const Context& context, const DeploymentPtr& deployment, const std::vector<swarm::Object>& existing,
+void create_secrets(const Context& context, const DeploymentPtr& deployment,
+                    const std::vector<swarm::Object>& existing,
                     const std::shared_ptr<std::vector<std::string>>& created, Done<> done) {
-  create_from(context, deployment, 0, std::make_shared<const std::vector<swarm::Object>>(existing), created, done);
+  create_from(context, deployment, 0, std::make_shared<const std::vector<swarm::Object>>(existing), created,
+              done);
 }
 
 }  // namespace af::operations

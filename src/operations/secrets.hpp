@@ -14,10 +14,12 @@ bool has_secrets(const Deployment& deployment);
 
 /// Gives each secret its text: with the ID that it has if its value is unchanged, else with a stand-in.
 /// Gives the swarm's secrets, for `create_secrets`.
-void match_secrets(const Context& context, const DeploymentPtr& deployment, Done<std::vector<swarm::Object>> done);
+void match_secrets(const Context& context, const DeploymentPtr& deployment,
+                   Done<std::vector<swarm::Object>> done);
 
 /// Creates those that have a stand-in, and gives them their IDs. `created` collects those IDs.
-void create_secrets(const Context& context, const DeploymentPtr& deployment, const std::vector<swarm::Object>& existing,
+void create_secrets(const Context& context, const DeploymentPtr& deployment,
+                    const std::vector<swarm::Object>& existing,
                     const std::shared_ptr<std::vector<std::string>>& created, Done<> done);
 
 }  // namespace af::operations

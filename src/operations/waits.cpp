@@ -14,12 +14,15 @@ using reconcile::Outcome;
 using reconcile::Wait;
 
 int http_status(Outcome outcome) {
-  return outcome == Outcome::reached ? 200 : outcome == Outcome::open ? 408 : outcome == Outcome::unknown_name ? 404 : 409;
+  return outcome == Outcome::reached        ? 200
+         : outcome == Outcome::open         ? 408
+         : outcome == Outcome::unknown_name ? 404
+                                            : 409;
 }
 
 /// Answers as soon as the wait is over, or at the time-out, when its outcome is still open.
-void await(Loop& loop, const ExchangePtr& exchange, std::map<std::string, reconcile::Goal> goals, Duration timeout,
-           std::function<gateway::Response(const Wait&)> answer) {
+void await(Loop& loop, const ExchangePtr& exchange, std::map<std::string, reconcile::Goal> goals,
+           Duration timeout, std::function<gateway::Response(const Wait&)> answer) {
   const WatchRequest watched{{reconcile::topic::current}, goals.size() == 1 ? goals.begin()->first : ""};
   const auto wait = std::make_shared<Wait>(std::move(goals));
   const auto finish = [exchange, wait, answer = std::move(answer)] { exchange->reply(answer(*wait)); };
@@ -36,7 +39,8 @@ void await(Loop& loop, const ExchangePtr& exchange, std::map<std::string, reconc
 void wait_for_state(Loop& loop, const ExchangePtr& exchange) {
   const std::string& name = exchange->arguments[0];
   const Patience patience = patience_of(*exchange, std::chrono::seconds(30));
-  const reconcile::Goal goal{gateway::need(reconcile::parse_until(exchange->parameter("wait"))), exchange->number("revision", 0)};
+  const reconcile::Goal goal{gateway::need(reconcile::parse_until(exchange->parameter("wait"))),
+                             exchange->number("revision", 0)};
   await(loop, exchange, {{name, goal}}, patience.timeout, [name](const Wait& wait) -> gateway::Response {
     if (wait.status(name)) return {http_status(wait.outcome()), to_text(*wait.status(name))};
     if (wait.outcome() == Outcome::reached) return gateway::json_response({{"Name", name}, {"Gone", true}});
@@ -53,8 +57,11 @@ gateway::Response ending_of(const Wait& wait, const std::string& changes) {
   for (const std::string& name : wait.culprits()) {
     if (lines.size() < most_described) lines.push_back(wait.describe(name));
   }
-  const char* word = outcome == Outcome::open ? "timeout" : outcome == Outcome::failed ? "failed" : "superseded";
-  return gateway::problem(outcome == Outcome::open ? 408 : 409, word, {Code::conflict, join(lines, "\n")}, "," + members);
+  const char* word = outcome == Outcome::open     ? "timeout"
+                     : outcome == Outcome::failed ? "failed"
+                                                  : "superseded";
+  return gateway::problem(outcome == Outcome::open ? 408 : 409, word, {Code::conflict, join(lines, "\n")},
+                          "," + members);
 }
 
 }  // namespace
@@ -62,29 +69,39 @@ gateway::Response ending_of(const Wait& wait, const std::string& changes) {
 Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout) {
   const std::string& timeout = exchange.parameter("timeout");
   const auto duration = timeout.empty() ? default_timeout : parse_duration(timeout);
-  if (!duration) throw Error{Code::invalid, "The timeout is a duration such as 30s or 5m, not " + quote(timeout) + "."};
+  if (!duration)
+    throw Error{Code::invalid, "The timeout is a duration such as 30s or 5m, not " + quote(timeout) + "."};
   Patience patience{.timeout = *duration};
-  if (exchange.query.contains("wait")) patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
+  if (exchange.query.contains("wait"))
+    patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
   return patience;
 }
 
-void report(Loop& loop, const ExchangePtr& exchange, const Patience& patience, const std::vector<Change>& changes) {
+void report(Loop& loop, const ExchangePtr& exchange, const Patience& patience,
+            const std::vector<Change>& changes) {
   std::vector<std::string> texts;
   std::map<std::string, reconcile::Goal> goals;
   for (const Change& change : changes) {
-    texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}}})", name_of(change.kind), json_string(change.name),
-                                change.action, change.revision));
+    texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}}})",
+                                name_of(change.kind), json_string(change.name), change.action,
+                                change.revision));
     if (!patience.until || change.kind != spec::Kind::service) continue;
-    goals[change.name] = {change.action == "removed" ? reconcile::Until::gone : *patience.until, change.revision};
+    goals[change.name] = {change.action == "removed" ? reconcile::Until::gone : *patience.until,
+                          change.revision};
   }
   const std::string listed = "[" + join(texts, ",") + "]";
   if (!patience.until) return exchange->reply({.body = "{\"changes\":" + listed + "}"});
-  await(loop, exchange, std::move(goals), patience.timeout, [listed](const Wait& wait) { return ending_of(wait, listed); });
+  await(loop, exchange, std::move(goals), patience.timeout,
+        [listed](const Wait& wait) { return ending_of(wait, listed); });
 }
 
 void add_wait_routes(gateway::Router& router, const Context& context) {
   for (const std::string topic : {reconcile::topic::current, reconcile::topic::current_alias}) {
-    router.add({"GET", "/" + topic + "/values/*", {"wait", "timeout", "revision"}, std::bind_front(wait_for_state, std::ref(context.loop)), "wait"});
+    router.add({"GET",
+                "/" + topic + "/values/*",
+                {"wait", "timeout", "revision"},
+                std::bind_front(wait_for_state, std::ref(context.loop)),
+                "wait"});
   }
 }
 

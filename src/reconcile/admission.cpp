@@ -14,7 +14,8 @@ std::optional<Verdict> unmet_dependency(const View& view) {
   for (const std::string& name : texts_of(dig(view.dossier().desired->blueprint.spec, "DependsOn"))) {
     const Dossier& other = view.catalog.dossier(name);
     if (!other.desired || !other.status) {
-      return Verdict{State::waiting, "DependencyMissing", "It depends on " + name + ", which has no desired state. Apply that too."};
+      return Verdict{State::waiting, "DependencyMissing",
+                     "It depends on " + name + ", which has no desired state. Apply that too."};
     }
     const bool is_job = spec::is_job(other.desired->blueprint.spec);
     const State state = other.status->state;
@@ -23,9 +24,11 @@ std::optional<Verdict> unmet_dependency(const View& view) {
     const bool exists = live != nullptr && live->id == other.record.service_id;
     if (exists && (state == State::completed || (state == State::running && !is_job))) continue;
     if (other.status->is_failure()) {
-      return Verdict{State::waiting, "DependencyFailed", fmt::format("It depends on {}, which is {}. Mend that first.", name, name_of(state))};
+      return Verdict{State::waiting, "DependencyFailed",
+                     fmt::format("It depends on {}, which is {}. Mend that first.", name, name_of(state))};
     }
-    return Verdict{State::waiting, "DependencyNotReady", fmt::format("It waits for {} to {}.", name, is_job ? "complete" : "run")};
+    return Verdict{State::waiting, "DependencyNotReady",
+                   fmt::format("It waits for {} to {}.", name, is_job ? "complete" : "run")};
   }
   return std::nullopt;
 }
@@ -35,10 +38,13 @@ Verdict no_node_for(const View& view, const Target& target, const std::string& w
     const auto node = view.swarm.nodes.find(home.node_id);
     if (node != view.swarm.nodes.end() && is_eligible(node->second, target.service["TaskTemplate"])) continue;
     return {State::pending, "VolumeNodeUnavailable",
-            fmt::format("Its volumes are on {}, which {}. Bring that node back, or set Movable to start elsewhere without the data.",
-                        printable(home.hostname), node == view.swarm.nodes.end() ? "has left the swarm" : "cannot take it")};
+            fmt::format("Its volumes are on {}, which {}. Bring that node back, or set Movable to start "
+                        "elsewhere without the data.",
+                        printable(home.hostname),
+                        node == view.swarm.nodes.end() ? "has left the swarm" : "cannot take it")};
   }
-  return {State::pending, "NoSuitableNode", "No node can take it: " + why + ". Change its Placement, or label or add a node."};
+  return {State::pending, "NoSuitableNode",
+          "No node can take it: " + why + ". Change its Placement, or label or add a node."};
 }
 
 void check_update(const View& view, const Target& target, Progress& progress) {
@@ -60,13 +66,18 @@ void check_update(const View& view, const Target& target, Progress& progress) {
   // A retry is how a user says that the image is there after all, on nodes that we cannot ask.
   const Dossier& dossier = view.dossier();
   const bool is_retry = dossier.controls.retry == dossier.desired->blueprint.revision;
-  if (!replaces_all || is_retry || spec::image_of(live->normal) == image || spec::image_of(live->normal).starts_with(image + "@")) return;
+  if (!replaces_all || is_retry || spec::image_of(live->normal) == image ||
+      spec::image_of(live->normal).starts_with(image + "@"))
+    return;
   if (!view.notes.image_problem) {
-    const auto is_other = [&](const auto& node) { return node.first != view.swarm.own_node && is_eligible(node.second, task_template); };
+    const auto is_other = [&](const auto& node) {
+      return node.first != view.swarm.own_node && is_eligible(node.second, task_template);
+    };
     progress.image_check = {image, std::ranges::none_of(view.swarm.nodes, is_other)};
   } else if (!view.notes.image_problem->empty()) {
     progress.hold = {State::failed, "ImageUnavailable",
-                     fmt::format("The image {} cannot be had ({}), so nothing was stopped for it.", image, *view.notes.image_problem)};
+                     fmt::format("The image {} cannot be had ({}), so nothing was stopped for it.", image,
+                                 *view.notes.image_problem)};
   }
 }
 

@@ -6,7 +6,8 @@
 namespace af::reconcile {
 
 Desired parse_desired(const Entry& entry, Pins pins) {
-  Desired desired{.stamp = stamp_of(entry.time, entry.revision), .blueprint = {entry.revision, Json(), std::move(pins)}};
+  Desired desired{.stamp = stamp_of(entry.time, entry.revision),
+                  .blueprint = {entry.revision, Json(), std::move(pins)}};
   auto service = read_document(spec::Kind::service, entry.value, entry.key);
   if (!service) {
     desired.fault = "At " + service.error().pointer + ": " + service.error().message;
@@ -20,8 +21,8 @@ Desired parse_desired(const Entry& entry, Pins pins) {
 }
 
 Catalog::Catalog(Client& client) : il_id_(client.il_id()) {
-  const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current, topic::networks, topic::configs,
-                              topic::secrets, topic::retired}};
+  const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current,
+                              topic::networks, topic::configs, topic::secrets, topic::retired}};
   watch_ = client.watch(request, [this](const Result<Update>& update) { apply(*update); });
 }
 
@@ -41,7 +42,8 @@ std::vector<std::string> Catalog::dependencies(const std::string& name) const {
   const Dossier& own = dossier(name);
   std::vector<std::string> names = own.record.tombstone.depends_on;
   if (own.desired) {
-    for (const Json& dependency : dig(own.desired->blueprint.spec, "DependsOn")) names.push_back(text_of(dependency));
+    for (const Json& dependency : dig(own.desired->blueprint.spec, "DependsOn"))
+      names.push_back(text_of(dependency));
   }
   return names;
 }
@@ -119,7 +121,8 @@ void Catalog::apply(const Update& update) {
   for (const std::string& name : changes.names) {
     for (const std::string& dependency : dependencies(name)) dependents_[dependency].insert(name);
     const Dossier& dossier = services_[name];
-    if (!dossier.desired && !dossier.status && dossier.record_revision == Condition::absent) services_.erase(name);
+    if (!dossier.desired && !dossier.status && dossier.record_revision == Condition::absent)
+      services_.erase(name);
   }
   if (listener_) listener_(changes);
 }

@@ -59,7 +59,9 @@ class Catalog {
   const std::set<std::string>& dependents(const std::string& name) const;
   /// What `name` itself names so.
   std::vector<std::string> dependencies(const std::string& name) const;
-  const std::map<std::string, Declared>& declared(spec::Kind kind) const { return declared_.at(static_cast<std::size_t>(kind)); }
+  const std::map<std::string, Declared>& declared(spec::Kind kind) const {
+    return declared_.at(static_cast<std::size_t>(kind));
+  }
   /// Null if nothing of this kind and name is desired or declared.
   const std::string* stack_of(spec::Kind kind, const std::string& name) const;
   /// None for an empty `stack`.

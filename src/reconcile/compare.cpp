@@ -18,7 +18,8 @@ void drop_if_empty(Json& object, const char* name) {
 /// Both templates without what does not count as a difference between them, and without `Placement`.
 std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
   const std::vector<std::string> variables = texts_of(dig(found, "ContainerSpec", "Env"));
-  const bool has_additions = std::ranges::any_of(variables, [](const std::string& each) { return each.starts_with("AF_SERVICE="); });
+  const bool has_additions =
+      std::ranges::any_of(variables, [](const std::string& each) { return each.starts_with("AF_SERVICE="); });
   const bool is_forced = target.force_update > integer_of(dig(found, "ForceUpdate"));
   Json wanted = has_additions || is_forced ? target.service["TaskTemplate"] : target.bare_template;
   for (Json* side : {&found, &wanted}) {
@@ -37,12 +38,14 @@ std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
 }
 
 bool is_right_template(const Json& raw, const Target& target) {
-  const auto [found, wanted] = comparable_templates(spec::normalise_observed(spec::task_schema(), raw), target);
+  const auto [found, wanted] =
+      comparable_templates(spec::normalise_observed(spec::task_schema(), raw), target);
   return found == wanted;
 }
 
 bool has_right_endpoint(const Json& raw_spec, const Target& target) {
-  const Json endpoint = spec::normalise_observed(*spec::service_schema().member("EndpointSpec"), dig(raw_spec, "EndpointSpec"));
+  const Json endpoint =
+      spec::normalise_observed(*spec::service_schema().member("EndpointSpec"), dig(raw_spec, "EndpointSpec"));
   const Json& wanted = dig(target.service, "EndpointSpec");
   return endpoint == wanted || (endpoint.empty() && wanted.empty());
 }
@@ -74,7 +77,8 @@ Json new_engine_spec(const Target& target) {
   Json& container = body["TaskTemplate"]["ContainerSpec"];
   for (const std::string word : {"Config", "Secret"}) {
     if (!container.contains(word + "s")) continue;
-    for (Json& reference : container[word + "s"]) reference[word + "ID"] = target.file_ids.at(word + text_of(reference[word + "Name"]));
+    for (Json& reference : container[word + "s"])
+      reference[word + "ID"] = target.file_ids.at(word + text_of(reference[word + "Name"]));
   }
   // In a given object the engine reads no parallelism as "all at once".
   for (const char* name : {"UpdateConfig", "RollbackConfig"}) {
@@ -83,7 +87,8 @@ Json new_engine_spec(const Target& target) {
   return body;
 }
 
-void reuse_what_runs(Json& body, const Target& target, const swarm::Service& live, const std::vector<swarm::Task>& tasks) {
+void reuse_what_runs(Json& body, const Target& target, const swarm::Service& live,
+                     const std::vector<swarm::Task>& tasks) {
   const Json present = Json::parse(live.spec_text);
   const Json previous = live.previous_spec_text.empty() ? Json() : Json::parse(live.previous_spec_text);
   const bool keeps_endpoint = has_right_endpoint(present, target);
@@ -96,7 +101,8 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
     if (!raw.is_object() || !is_right_template(raw, target)) return false;
     const Json placement = dig(task, "Placement");
     task = raw;
-    if (dig(spec::normalise_observed(spec::task_schema(), raw), "Placement") != placement) set_or_erase(task, "Placement", placement);
+    if (dig(spec::normalise_observed(spec::task_schema(), raw), "Placement") != placement)
+      set_or_erase(task, "Placement", placement);
     return true;
   };
   if (keeps_endpoint && reuse(dig(present, "TaskTemplate"))) return;
@@ -104,7 +110,9 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
     set_or_erase(body, "EndpointSpec", dig(previous, "EndpointSpec"));
   } else if (keeps_endpoint) {
     for (const swarm::Task& running : tasks) {
-      if (running.is_wanted() && running.template_id != live.template_id && reuse(Json::parse(running.template_text))) break;
+      if (running.is_wanted() && running.template_id != live.template_id &&
+          reuse(Json::parse(running.template_text)))
+        break;
     }
   }
   // A task does not show its ports, so the counter is what tells the new ones from the old.
@@ -123,14 +131,18 @@ Gap gap_between(const swarm::Service& live, const Target& target) {
   Gap gap{found != wanted};
   found.update(gentle_fields(live.normal));
   wanted.update(gentle_fields(target.service));
-  for (const spec::Difference& difference : spec::differences(found, wanted)) gap.fields.push_back(printable(difference.field));
+  for (const spec::Difference& difference : spec::differences(found, wanted))
+    gap.fields.push_back(printable(difference.field));
   return gap;
 }
 
-Json engine_spec(const Target& target, const swarm::Service* live, const std::vector<swarm::Task>& tasks, const std::string& il_id,
-                 const Stamp& stamp) {
+Json engine_spec(const Target& target, const swarm::Service* live, const std::vector<swarm::Task>& tasks,
+                 const std::string& il_id, const Stamp& stamp) {
   Json body = new_engine_spec(target);
   if (live != nullptr) reuse_what_runs(body, target, *live, tasks);
+  // The manager of Docker 20.10 crashes if a service loses its Placement while a task has one. An empty
+  // one means the same, and restarts nothing.
+  body["TaskTemplate"].emplace("Placement", Json::object());
   body["Labels"][spec::label::owner] = il_id;
   body["Labels"][spec::label::stamp] = to_text(stamp);
   return body;

@@ -20,7 +20,7 @@ Gap gap_between(const swarm::Service& live, const Target& target);
 /// The body of a create, or of an update of `live`. Wherever the service or one of its tasks already has
 /// the right task template, that is sent back to the letter: to the engine, even an empty object or
 /// another order of variables is a new template.
-Json engine_spec(const Target& target, const swarm::Service* live, const std::vector<swarm::Task>& tasks, const std::string& il_id,
-                 const Stamp& stamp);
+Json engine_spec(const Target& target, const swarm::Service* live, const std::vector<swarm::Task>& tasks,
+                 const std::string& il_id, const Stamp& stamp);
 
 }  // namespace af::reconcile

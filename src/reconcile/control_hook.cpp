@@ -15,9 +15,10 @@ namespace {
 
 const spec::Field& action_schema() {
   using namespace spec::fields;
-  static const spec::Field schema = object("", {
-      choice("Action", {"scale", "restart", "retry", "pause", "resume", "rollback", "prune", "pin"}).needed(),
-      integer("Replicas").keeping_zero(), integer("To"), text("Image"), text("Digest")});
+  static const spec::Field schema = object(
+      "", {choice("Action", {"scale", "restart", "retry", "pause", "resume", "rollback", "prune", "pin"})
+               .needed(),
+           integer("Replicas").keeping_zero(), integer("To"), text("Image"), text("Digest")});
   return schema;
 }
 
@@ -43,7 +44,8 @@ Result<> replace_spec(Edit& edit, std::string text) {
 Result<> scale_to(Edit& edit, const Json& replicas) {
   if (replicas.is_null()) return Error{Code::invalid, "Replicas is missing."};
   if (const spec::Mode mode = spec::mode_of(edit.service.normal); mode != spec::Mode::replicated) {
-    return Error{Code::conflict, fmt::format("{} has the mode {}; only Replicated can be scaled.", edit.service.name, name_of(mode))};
+    return Error{Code::conflict, fmt::format("{} has the mode {}; only Replicated can be scaled.",
+                                             edit.service.name, name_of(mode))};
   }
   if (replicas == spec::replicas_of(edit.service.normal)) return {};
   edit.cause = "scale to " + dump(replicas);
@@ -63,7 +65,8 @@ std::optional<Json> revision_to_restore(il::Draft& draft, const Edit& edit, Revi
     if (!service || (wanted != 0 && entry->revision != wanted)) continue;
     if (wanted != 0) return past;
     const bool stable = std::ranges::count(record.stable_revisions, entry->revision) > 0;
-    const bool differs = unscaled(service->normal) != unscaled(edit.service.normal) || parse_pins(dig(past, "Pins")) != edit.controls.pins;
+    const bool differs = unscaled(service->normal) != unscaled(edit.service.normal) ||
+                         parse_pins(dig(past, "Pins")) != edit.controls.pins;
     if (!differs || (found_stable && !stable)) continue;
     found = std::move(past);
     found_stable = stable;
@@ -74,7 +77,8 @@ std::optional<Json> revision_to_restore(il::Draft& draft, const Edit& edit, Revi
 Result<> roll_back(il::Draft& draft, Edit& edit, Revision wanted) {
   const auto past = revision_to_restore(draft, edit, wanted);
   if (!past) {
-    const std::string which = wanted != 0 ? fmt::format("revision {}", wanted) : "earlier revision that differs";
+    const std::string which =
+        wanted != 0 ? fmt::format("revision {}", wanted) : "earlier revision that differs";
     return Error{Code::conflict, fmt::format("The history of {} has no {}.", edit.service.name, which)};
   }
   edit.controls.pins = parse_pins(dig(*past, "Pins"));
@@ -83,7 +87,8 @@ Result<> roll_back(il::Draft& draft, Edit& edit, Revision wanted) {
 }
 
 Result<> pin_image(Edit& edit, const std::string& image, const std::string& digest) {
-  if (!spec::parse_image(image + "@" + digest)) return Error{Code::invalid, "Image and Digest make no image reference."};
+  if (!spec::parse_image(image + "@" + digest))
+    return Error{Code::invalid, "Image and Digest make no image reference."};
   if (image == spec::image_of(edit.service.normal)) {
     edit.controls.pins.image = image;
     edit.controls.pins.digest = digest;
@@ -95,12 +100,15 @@ Result<> pin_image(Edit& edit, const std::string& image, const std::string& dige
 Result<> apply_action(il::Draft& draft, Edit& edit, const Json& request, const Status& status) {
   const std::string& action = text_of(dig(request, "Action"));
   if (action == "scale") return scale_to(edit, dig(request, "Replicas"));
-  if (action == "rollback") return roll_back(draft, edit, static_cast<Revision>(integer_of(dig(request, "To"))));
-  if (action == "pin") return pin_image(edit, text_of(dig(request, "Image")), text_of(dig(request, "Digest")));
+  if (action == "rollback")
+    return roll_back(draft, edit, static_cast<Revision>(integer_of(dig(request, "To"))));
+  if (action == "pin")
+    return pin_image(edit, text_of(dig(request, "Image")), text_of(dig(request, "Digest")));
   if (action == "pause" || action == "resume") edit.controls.paused = action == "pause";
   if (action == "retry") edit.controls.retry = draft.revision();
   // Swarm revives no task that it has given up on, so a retry of those needs new ones.
-  const bool is_stuck = status.state == State::failed && !status.failures.empty() && status.updated < status.desired;
+  const bool is_stuck =
+      status.state == State::failed && !status.failures.empty() && status.updated < status.desired;
   if (action == "restart" || (action == "retry" && is_stuck)) edit.controls.restart = draft.revision();
   return {};
 }
@@ -109,7 +117,8 @@ Result<> apply_action(il::Draft& draft, Edit& edit, const Json& request, const S
 
 Result<std::string> control_service(il::Draft& draft, const Operation& operation) {
   const std::string& name = operation.key;
-  if (operation.kind != Operation::Kind::put) return Error{Code::forbidden, "A service's controls go with the service."};
+  if (operation.kind != Operation::Kind::put)
+    return Error{Code::forbidden, "A service's controls go with the service."};
   std::vector<std::string> ignored;
   const auto request = spec::normalise(action_schema(), Json::parse(operation.value), ignored);
   if (!request) return request.error();
@@ -119,7 +128,8 @@ Result<std::string> control_service(il::Draft& draft, const Operation& operation
   const EntryPtr stored = draft.get(topic::desired, name);
 
   if (action == "prune") {
-    if (stored || status.state != State::orphaned) return Error{Code::conflict, quote(name) + " is not Orphaned."};
+    if (stored || status.state != State::orphaned)
+      return Error{Code::conflict, quote(name) + " is not Orphaned."};
     bury(draft, name, "prune");
     return name;
   }
@@ -131,7 +141,8 @@ Result<std::string> control_service(il::Draft& draft, const Operation& operation
   const Controls before = parse_controls(draft.get(topic::controls, name));
   Edit edit{std::move(*service), stored->value, before, action};
   if (auto applied = apply_action(draft, edit, *request, status); !applied) return applied.error();
-  // A service that is newer in the swarm than here is Paused without any control, and a new revision ends that.
+  // A service that is newer in the swarm than here is Paused without any control, and a new revision ends
+  // that.
   const bool overrules = action == "resume" && status.state == State::paused;
   if (edit.controls != before || edit.text != stored->value || overrules) {
     revise(draft, edit.service, std::move(edit.text), std::move(edit.controls), edit.cause);

@@ -16,12 +16,14 @@ Tally nothing_seen(const View& view) {
 
 void decide_removal(const View& view, Standing standing, Decision& decision) {
   const Record& record = decision.record;
-  if (standing == Standing::doomed && stopping_dependents(view, record).empty()) decision.action = RemoveService{record.tombstone.service_id};
+  if (standing == Standing::doomed && stopping_dependents(view, record).empty())
+    decision.action = RemoveService{record.tombstone.service_id};
   decision.follow = record.tombstone.service_id;
   Verdict verdict = verdict_on_removal(view, record);
   Tally tally = nothing_seen(view);
   if (view.dossier().desired) {
-    verdict = {State::starting, "Replacing", "The deleted service of this name has to be gone first. " + verdict.message};
+    verdict = {State::starting, "Replacing",
+               "The deleted service of this name has to be gone first. " + verdict.message};
   } else {
     tally.instances = remains_of(view, record);
   }
@@ -32,16 +34,22 @@ void decide_removal(const View& view, Standing standing, Decision& decision) {
 std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing) {
   const Dossier& dossier = view.dossier();
   if (!dossier.desired) {
-    return Verdict{State::orphaned, "NotDesired", "This IL made it, but has no desired state for it. Adopt it, or prune it."};
+    return Verdict{State::orphaned, "NotDesired",
+                   "This IL made it, but has no desired state for it. Adopt it, or prune it."};
   }
   if (!dossier.desired->fault.empty()) return Verdict{State::failed, "InvalidSpec", dossier.desired->fault};
   if (standing == Standing::foreign) {
-    return Verdict{State::failed, "NameTaken", "The swarm has a service of this name that this IL does not own. Choose another name, or set Adopt to take it over."};
+    return Verdict{State::failed, "NameTaken",
+                   "The swarm has a service of this name that this IL does not own. Choose another name, or "
+                   "set Adopt to take it over."};
   }
   if (standing == Standing::ahead) {
-    return Verdict{State::paused, "SwarmIsNewer", "The swarm runs a later desired state than this IL has, as after a restore. Adopt it to keep that, or resume it to go back."};
+    return Verdict{State::paused, "SwarmIsNewer",
+                   "The swarm runs a later desired state than this IL has, as after a restore. Adopt it to "
+                   "keep that, or resume it to go back."};
   }
-  if (dossier.controls.paused) return Verdict{State::paused, "PausedByUser", "Nothing is changed or repaired until it is resumed."};
+  if (dossier.controls.paused)
+    return Verdict{State::paused, "PausedByUser", "Nothing is changed or repaired until it is resumed."};
   return std::nullopt;
 }
 
@@ -60,12 +68,15 @@ void decide_rollout(const View& view, Decision& decision) {
   status.stable = status.is_success() && progress.stable;
   status.logs = progress.broken ? view.notes.log : setback.logs;
   // Whoever waits gets one answer, so the first word of a failure should have its log.
-  if (std::holds_alternative<ReadLog>(decision.action)) decision.status = view.dossier().status;
+  if (std::holds_alternative<ReadLog>(decision.action) && view.notes.log_of.empty())
+    decision.status = view.dossier().status;
 
-  if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken) decision.follow = view.live()->id;
+  if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken)
+    decision.follow = view.live()->id;
   const Duration monitor = spec::monitor_period(view.dossier().desired->blueprint.spec);
   if (progress.time_left > Duration{}) decision.revisit = progress.time_left;
-  if (progress.tally.age < monitor) decision.revisit = std::min(decision.revisit.value_or(Duration::max()), monitor - progress.tally.age);
+  if (progress.tally.age < monitor)
+    decision.revisit = std::min(decision.revisit.value_or(Duration::max()), monitor - progress.tally.age);
 }
 
 }  // namespace
@@ -76,7 +87,8 @@ Decision decide(const View& view) {
   Record& record = decision.record;
   if (view.engine_fault) {
     Verdict verdict = verdict_on_engine(*view.engine_fault);
-    if (!dossier.desired && dossier.status && dossier.status->state == State::removing) verdict.state = State::removing;
+    if (!dossier.desired && dossier.status && dossier.status->state == State::removing)
+      verdict.state = State::removing;
     if (dossier.status) decision.status = status_of(view, record, verdict, nothing_seen(view));
     return decision;
   }
@@ -89,7 +101,9 @@ Decision decide(const View& view) {
     decision.status = std::nullopt;
   } else if (const auto verdict = reason_to_stand_back(view, standing)) {
     const bool is_ours = standing == Standing::ours || standing == Standing::ahead;
-    decision.status = status_of(view, record, *verdict, is_ours ? count_tasks(view, view.live()->normal, view.live(), false) : nothing_seen(view));
+    decision.status =
+        status_of(view, record, *verdict,
+                  is_ours ? count_tasks(view, view.live()->normal, view.live(), false) : nothing_seen(view));
   } else {
     decide_rollout(view, decision);
   }

@@ -16,21 +16,27 @@ constexpr std::size_t failures_kept = 10;
 constexpr std::int64_t crash_loop_strikes = 3;
 
 /// The reason and message if the task has ended without being asked to, else an empty reason.
-std::pair<std::string, std::string> cause_of_end(const View& view, const swarm::Task& task, const Json& service) {
+std::pair<std::string, std::string> cause_of_end(const View& view, const swarm::Task& task,
+                                                 const Json& service) {
   using swarm::TaskState;
   const auto says = [&](std::string_view part) { return contains(task.error, part); };
   const swarm::Node* node = view.swarm.node_of(task);
-  if (task.desired == TaskState::shutdown && task.state == TaskState::running && node != nullptr && node->state == "down") {
+  if (task.desired == TaskState::shutdown && task.state == TaskState::running && node != nullptr &&
+      node->state == "down") {
     return {"NodeDown", "its node stopped answering"};
   }
-  const bool must_keep_running = !spec::is_job(service) && dig(service, "TaskTemplate", "RestartPolicy", "Condition").is_null();
-  if (task.state == TaskState::complete && must_keep_running && task.desired != TaskState::remove) {
+  if (task.state == TaskState::complete && !spec::may_complete(service) &&
+      task.desired != TaskState::remove) {
+    if (spec::has_health_check(service))
+      return {"Unhealthy", "its health check failed, or it exited by itself with code 0"};
     return {"Exited", "it exited with code 0, but is meant to keep running"};
   }
   // Swarm also uses `rejected` to move a task that a changed constraint rules out.
-  if ((task.state != TaskState::failed && task.state != TaskState::rejected) || says("no longer meets constraints")) return {};
-  if (says("No such image") || says("pull access denied") || says("manifest unknown") || says("failed to resolve reference") ||
-      says("no matching manifest")) {
+  if ((task.state != TaskState::failed && task.state != TaskState::rejected) ||
+      says("no longer meets constraints"))
+    return {};
+  if (says("No such image") || says("pull access denied") || says("manifest unknown") ||
+      says("failed to resolve reference") || says("no matching manifest")) {
     return {"ImageUnavailable", task.error};
   }
   if (says("unhealthy container")) return {"Unhealthy", "its health check failed"};
@@ -46,7 +52,8 @@ void count_failures(const View& view, const Progress& progress, Record& record) 
   // Swarm may already have rolled back by itself, and then only the tasks show what was tried.
   const bool is_written = progress.target && !progress.gap.replaces_tasks;
   const std::string tried = progress.target && !is_written && live->update_state.starts_with("rollback")
-                                ? swarm::template_id(progress.target->service["TaskTemplate"]) : "";
+                                ? swarm::template_id(progress.target->service["TaskTemplate"])
+                                : "";
   std::vector<const swarm::Task*> tasks;
   for (const swarm::Task& task : view.swarm.tasks_of(live->id)) tasks.push_back(&task);
   std::ranges::sort(tasks, {}, &swarm::Task::version);
@@ -61,10 +68,12 @@ void count_failures(const View& view, const Progress& progress, Record& record) 
     if (reason.empty()) continue;
     counted.insert(task->id);
     ++record.restarts;
-    record.failures.push_back({task->id, task->slot, view.swarm.hostname_of(*task), format_time(reason == "NodeDown" ? view.now : task->since),
-                               reason, message, task->exit_code});
+    record.failures.push_back({task->id, task->slot, view.swarm.hostname_of(*task),
+                               format_time(reason == "NodeDown" ? view.now : task->since), reason, message,
+                               task->exit_code});
     if (record.failures.size() > failures_kept) record.failures.erase(record.failures.begin());
-    if (reason != "NodeDown" && (is_written ? is_current(view.swarm, *live, *task) : task->template_id == tried)) {
+    if (reason != "NodeDown" &&
+        (is_written ? is_current(view.swarm, *live, *task) : task->template_id == tried)) {
       ++record.rollout.strikes[slot_of(*task, live->normal)];
     }
   }
@@ -77,19 +86,25 @@ bool is_broken(const View& view, const Progress& progress, const Record& record)
   if (live == nullptr || !progress.target || progress.stable) return false;
   const Json& policy = dig(live->normal, "TaskTemplate", "RestartPolicy");
   const std::int64_t attempts = integer_of(dig(policy, "MaxAttempts"));
-  const bool may_give_up = dig(policy, "Condition") == "none" || attempts > 0;
-  const std::int64_t limit = dig(policy, "Condition") == "none" ? 1 : attempts > 0 ? std::min(attempts, crash_loop_strikes - 1) + 1 : crash_loop_strikes;
+  const bool may_give_up = policy.contains("Condition") || attempts > 0;
+  const std::int64_t limit = dig(policy, "Condition") == "none" ? 1
+                             : attempts > 0 ? std::min(attempts, crash_loop_strikes - 1) + 1
+                                            : crash_loop_strikes;
   const bool is_short = std::ssize(tally.occupied) + tally.completed < tally.desired;
   // Swarm marks a failed task `shutdown` in the same step in which it makes the next, if it makes one.
-  const auto is_undecided = [](const swarm::Task& task) { return task.has_ended() && task.desired <= swarm::TaskState::complete; };
-  const bool has_given_up = may_give_up && is_short && !spec::is_job(live->normal) && std::ranges::none_of(view.swarm.tasks_of(live->id), is_undecided);
+  const auto is_undecided = [](const swarm::Task& task) {
+    return task.has_ended() && task.desired <= swarm::TaskState::complete;
+  };
+  const bool has_given_up = may_give_up && is_short && !spec::is_job(live->normal) &&
+                            std::ranges::none_of(view.swarm.tasks_of(live->id), is_undecided);
   return std::ranges::any_of(record.rollout.strikes, [&](const auto& slot) {
     return slot.second >= limit || (has_given_up && !tally.occupied.contains(slot.first));
   });
 }
 
 const Failure* last_own_failure(const Record& record) {
-  const auto found = std::find_if(record.failures.rbegin(), record.failures.rend(), [](const Failure& each) { return each.reason != "NodeDown"; });
+  const auto found = std::find_if(record.failures.rbegin(), record.failures.rend(),
+                                  [](const Failure& each) { return each.reason != "NodeDown"; });
   return found == record.failures.rend() ? nullptr : &*found;
 }
 

@@ -16,11 +16,13 @@ Result<Until> parse_until(std::string_view word) {
 Outcome outcome_of(const Goal& goal, const std::optional<Status>& status) {
   if (!status) return goal.until == Until::gone ? Outcome::reached : Outcome::unknown_name;
   const bool is_later = goal.revision != 0 && status->revision > goal.revision;
-  if (goal.until == Until::gone) return is_later && status->state != State::removing ? Outcome::superseded : Outcome::open;
+  if (goal.until == Until::gone)
+    return is_later && status->state != State::removing ? Outcome::superseded : Outcome::open;
   if (is_later) return Outcome::superseded;
   if (status->revision < goal.revision) return Outcome::open;
   if (status->is_failure()) return Outcome::failed;
-  return status->is_success() && (status->stable || goal.until == Until::running) ? Outcome::reached : Outcome::open;
+  return status->is_success() && (status->stable || goal.until == Until::running) ? Outcome::reached
+                                                                                  : Outcome::open;
 }
 
 Wait::Wait(std::map<std::string, Goal> goals) : goals_(std::move(goals)) {
@@ -28,7 +30,8 @@ Wait::Wait(std::map<std::string, Goal> goals) : goals_(std::move(goals)) {
 }
 
 void Wait::note(const std::string& name, std::string_view value) {
-  const std::optional<Status>& status = states_[name] = value.empty() ? std::nullopt : std::optional(parse_status(value));
+  const std::optional<Status>& status = states_[name] =
+      value.empty() ? std::nullopt : std::optional(parse_status(value));
   open_.erase(name);
   lost_.erase(name);
   const Outcome outcome = outcome_of(goals_.at(name), status);
@@ -63,7 +66,8 @@ std::string summary_of(const Status& status) {
   if (status.state != State::accepted && status.state != State::removing && status.state != State::unknown) {
     text += fmt::format(" {}/{}", status.running + status.completed, status.desired);
   }
-  if (status.state == State::updating && status.reason.empty()) text += fmt::format(", {} updated", status.updated);
+  if (status.state == State::updating && status.reason.empty())
+    text += fmt::format(", {} updated", status.updated);
   if (status.state == State::running && status.stable) text += ", stable";
   return status.reason.empty() ? text : text + " (" + status.reason + ")";
 }

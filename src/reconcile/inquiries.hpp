@@ -14,6 +14,7 @@ namespace af::reconcile {
 void check_image(swarm::Engine& engine, const CheckImage& check, std::function<void(std::string)> done);
 
 /// Gives the last lines, made printable. Dropping the handle ends the reading.
-[[nodiscard]] Handle read_last_lines(Loop& loop, swarm::Engine& engine, const swarm::Task& task, std::function<void(std::vector<std::string>)> done);
+[[nodiscard]] Handle read_last_lines(Loop& loop, swarm::Engine& engine, const swarm::Task& task,
+                                     std::function<void(std::vector<std::string>)> done);
 
 }  // namespace af::reconcile

@@ -12,7 +12,10 @@ inline constexpr Duration removed_services_kept = std::chrono::hours(30 * 24);
 /// volume lies is never forgotten.
 class Janitor {
  public:
-  Janitor(Loop& loop, Client& client, const Catalog& catalog) : loop_(loop), client_(client), catalog_(catalog) { sweep(); }
+  Janitor(Loop& loop, Client& client, const Catalog& catalog)
+      : loop_(loop), client_(client), catalog_(catalog) {
+    sweep();
+  }
 
  private:
   void sweep();

@@ -23,10 +23,12 @@ Journal::Journal(Loop& loop, Client& client) : loop_(loop), client_(client), wri
   }));
 }
 
-void Journal::add(const std::string& name, Revision revision, std::string_view what, const std::string& message) {
+void Journal::add(const std::string& name, Revision revision, std::string_view what,
+                  const std::string& message) {
   spdlog::info("{} {}{}{}", name, what, message.empty() ? "" : ": ", message);
-  unwritten_.push_back(fmt::format(R"({{"Time":"{}","Name":{},"Revision":{},"Event":"{}","Message":{}}})", format_time(loop_.now()),
-                                   json_string(name), revision, what, json_string(message)));
+  unwritten_.push_back(fmt::format(R"({{"Time":"{}","Name":{},"Revision":{},"Event":"{}","Message":{}}})",
+                                   format_time(loop_.now()), json_string(name), revision, what,
+                                   json_string(message)));
   if (!std::exchange(writing_, true)) loop_.post(lifetime_.guard([this] { flush(); }));
 }
 
@@ -37,18 +39,20 @@ void Journal::flush() {
   std::vector<std::string> added;
   if (unwritten_.size() > events_kept) unwritten_.erase(unwritten_.begin(), unwritten_.end() - events_kept);
   for (std::string& line : std::exchange(unwritten_, {})) {
-    transaction.put(topic::events, added.emplace_back(fmt::format("{:016}", ++last_number_)), std::move(line));
+    transaction.put(topic::events, added.emplace_back(fmt::format("{:016}", ++last_number_)),
+                    std::move(line));
   }
   const std::size_t dropped = std::max(keys_.size() + added.size(), events_kept) - events_kept;
   for (std::size_t i = 0; i < dropped; ++i) transaction.erase(topic::events, keys_[i]);
   // Lines that cannot be stored are still in the log, so they are not tried again.
-  client_.commit(std::move(transaction), lifetime_.guard([this, added, dropped](const Result<Commit>& commit) {
-    if (commit) {
-      keys_.erase(keys_.begin(), keys_.begin() + static_cast<std::ptrdiff_t>(dropped));
-      keys_.insert(keys_.end(), added.begin(), added.end());
-    }
-    flush();
-  }));
+  client_.commit(std::move(transaction),
+                 lifetime_.guard([this, added, dropped](const Result<Commit>& commit) {
+                   if (commit) {
+                     keys_.erase(keys_.begin(), keys_.begin() + static_cast<std::ptrdiff_t>(dropped));
+                     keys_.insert(keys_.end(), added.begin(), added.end());
+                   }
+                   flush();
+                 }));
 }
 
 }  // namespace af::reconcile

@@ -40,13 +40,15 @@ void ObjectKeeper::pass() {
 void ObjectKeeper::carry_out(const std::string& key, const ObjectAction& action) {
   busy_.insert(key);
   const auto reporting = [&](std::string_view what, spec::Kind kind, const std::string& name) {
-    return lifetime_.guard([this, key, what, subject = lower(spec::name_of(kind)) + "/" + name](const auto& result) {
-      if (result) journal_.add(subject, 0, what, "");
-      finish(key, result ? nullptr : &result.error());
-    });
+    return lifetime_.guard(
+        [this, key, what, subject = lower(spec::name_of(kind)) + "/" + name](const auto& result) {
+          if (result) journal_.add(subject, 0, what, "");
+          finish(key, result ? nullptr : &result.error());
+        });
   };
   if (const auto* create = std::get_if<CreateObject>(&action)) {
-    engine_.create(create->kind, create->body, reporting("Created", create->kind, text_of(create->body["Name"])));
+    engine_.create(create->kind, create->body,
+                   reporting("Created", create->kind, text_of(create->body["Name"])));
   } else if (const auto* remove = std::get_if<RemoveObject>(&action)) {
     engine_.remove(remove->kind, remove->id, reporting("Removed", remove->kind, remove->name));
   } else {

@@ -14,9 +14,15 @@ namespace af::reconcile {
 /// Carries out `plan_objects`.
 class ObjectKeeper {
  public:
-  ObjectKeeper(Loop& loop, Client& client, swarm::Engine& engine, const Catalog& catalog, swarm::Observer& observer, Journal& journal,
-               std::function<void()> on_trouble)
-      : loop_(loop), client_(client), engine_(engine), catalog_(catalog), observer_(observer), journal_(journal), on_trouble_(std::move(on_trouble)) {}
+  ObjectKeeper(Loop& loop, Client& client, swarm::Engine& engine, const Catalog& catalog,
+               swarm::Observer& observer, Journal& journal, std::function<void()> on_trouble)
+      : loop_(loop),
+        client_(client),
+        engine_(engine),
+        catalog_(catalog),
+        observer_(observer),
+        journal_(journal),
+        on_trouble_(std::move(on_trouble)) {}
 
   /// Plans again within `delay`.
   void touch(Duration delay = {});

@@ -21,14 +21,17 @@ struct Needs {
 
   void add_references(const Json& service, std::initializer_list<spec::Kind> kinds) {
     for (const spec::Kind kind : kinds) {
-      for (const std::string& name : spec::references(service, kind)) present.insert(Retired{kind, name}.key());
+      for (const std::string& name : spec::references(service, kind))
+        present.insert(Retired{kind, name}.key());
     }
   }
 
   void add(const Blueprint& blueprint) {
     add_references(blueprint.spec, {spec::Kind::network});
-    for (const auto& [name, version] : blueprint.pins.configs) present.insert(Retired{spec::Kind::config, name, version}.key());
-    for (const auto& [name, version] : blueprint.pins.secrets) present.insert(Retired{spec::Kind::secret, name, version}.key());
+    for (const auto& [name, version] : blueprint.pins.configs)
+      present.insert(Retired{spec::Kind::config, name, version}.key());
+    for (const auto& [name, version] : blueprint.pins.secrets)
+      present.insert(Retired{spec::Kind::secret, name, version}.key());
   }
 };
 
@@ -46,14 +49,17 @@ Needs gather_needs(const Catalog& catalog, const swarm::Snapshot& swarm) {
   return needs;
 }
 
-bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retired, const swarm::Object& object) {
+bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retired,
+               const swarm::Object& object) {
   const bool is_declared = catalog.declared(retired.kind).contains(retired.name);
   if (retired.kind == spec::Kind::network) {
     // If the name is declared anew, its users want the new network, which needs this one's name.
-    return needs.present.contains(Retired{retired.kind, object.id}.key()) || (!is_declared && needs.present.contains(Retired{retired.kind, object.name}.key()));
+    return needs.present.contains(Retired{retired.kind, object.id}.key()) ||
+           (!is_declared && needs.present.contains(Retired{retired.kind, object.name}.key()));
   }
   // Whoever deletes a secret wants it gone, so history keeps only the versions of what is still declared.
-  return needs.present.contains(retired.key()) || needs.present.contains(Retired{retired.kind, object.name}.key()) ||
+  return needs.present.contains(retired.key()) ||
+         needs.present.contains(Retired{retired.kind, object.name}.key()) ||
          (is_declared && needs.kept.contains(retired.version));
 }
 
@@ -71,7 +77,9 @@ Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const s
   if (kind == spec::Kind::network) {
     normal.emplace("Driver", "overlay");
     normal.update({{"Scope", "swarm"}, {"CheckDuplicate", true}});
-  } else if (std::ranges::any_of(existing, [&](const swarm::Object& other) { return other.kind == kind && equal_ignoring_case(other.name, name); })) {
+  } else if (std::ranges::any_of(existing, [&](const swarm::Object& other) {
+               return other.kind == kind && equal_ignoring_case(other.name, name);
+             })) {
     constexpr std::size_t longest_name = 64;
     normal["Name"] = name.substr(0, longest_name - suffix.size() - 1) + "." + suffix;
   }
@@ -86,7 +94,8 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
       if (find_version(swarm, il_id, {kind, name, declared.version}) != nullptr) continue;
       // The name is part of the suffix, since long names are cut.
       const std::string suffix = fingerprint(name + declared.version).substr(0, 8);
-      actions[Retired{kind, name}.key()] = CreateObject{kind, object_body(kind, declared.normal, il_id, declared.version, swarm.objects, suffix)};
+      actions[Retired{kind, name}.key()] = CreateObject{
+          kind, object_body(kind, declared.normal, il_id, declared.version, swarm.objects, suffix)};
     }
   }
   if (catalog.retired().empty()) return actions;

@@ -19,7 +19,9 @@ bool is_in_range(const std::string& address, const std::string& range) {
   const int family = contains(address, ":") ? AF_INET6 : AF_INET;
   std::array<unsigned char, 16> own{};
   std::array<unsigned char, 16> network{};
-  if (inet_pton(family, address.c_str(), own.data()) != 1 || inet_pton(family, parts[0].c_str(), network.data()) != 1) return false;
+  if (inet_pton(family, address.c_str(), own.data()) != 1 ||
+      inet_pton(family, parts[0].c_str(), network.data()) != 1)
+    return false;
   const unsigned bits = std::min(128U, parse_number<unsigned>(parts.back()).value_or(128));
   for (unsigned bit = 0; bit < bits; ++bit) {
     if (((own.at(bit / 8) ^ network.at(bit / 8)) & (0x80U >> (bit % 8))) != 0) return false;
@@ -28,7 +30,8 @@ bool is_in_range(const std::string& address, const std::string& range) {
 }
 
 std::optional<std::string> node_attribute(const swarm::Node& node, const std::string& key) {
-  for (const auto& [prefix, labels] : {std::pair(spec::node_label_prefix, &node.labels), std::pair(spec::engine_label_prefix, &node.engine_labels)}) {
+  for (const auto& [prefix, labels] : {std::pair(spec::node_label_prefix, &node.labels),
+                                       std::pair(spec::engine_label_prefix, &node.engine_labels)}) {
     if (!key.starts_with(prefix)) continue;
     const auto found = labels->find(key.substr(prefix.size()));
     return found == labels->end() ? "" : found->second;
@@ -50,12 +53,15 @@ bool holds_on(const swarm::Node& node, const Json& text) {
 }
 
 bool has_platform(const swarm::Node& node, const Json& task_template) {
-  const auto plain = [](const std::string& name) { return name == "x86_64" ? "amd64" : name == "aarch64" ? "arm64" : name; };
+  const auto plain = [](const std::string& name) {
+    return name == "x86_64" ? "amd64" : name == "aarch64" ? "arm64" : name;
+  };
   const Json& platforms = dig(task_template, "Placement", "Platforms");
   return platforms.empty() || std::any_of(platforms.begin(), platforms.end(), [&](const Json& platform) {
            const std::string& architecture = text_of(dig(platform, "Architecture"));
            const std::string& os = text_of(dig(platform, "OS"));
-           return (architecture.empty() || plain(architecture) == plain(node.architecture)) && (os.empty() || os == node.os);
+           return (architecture.empty() || plain(architecture) == plain(node.architecture)) &&
+                  (os.empty() || os == node.os);
          });
 }
 
@@ -69,7 +75,8 @@ std::set<std::string> fixed_host_ports(const Json& ports) {
 }
 
 /// Empty if the node has room.
-std::string what_is_short(const swarm::Snapshot& swarm, const swarm::Node& node, const Json& service, const std::string& own_id) {
+std::string what_is_short(const swarm::Snapshot& swarm, const swarm::Node& node, const Json& service,
+                          const std::string& own_id) {
   const Json& reserved = dig(service, "TaskTemplate", "Resources", "Reservations");
   const std::set<std::string> ports = fixed_host_ports(dig(service, "EndpointSpec", "Ports"));
   if (reserved.is_null() && ports.empty()) return {};
@@ -86,7 +93,8 @@ std::string what_is_short(const swarm::Snapshot& swarm, const swarm::Node& node,
     }
   }
   if (integer_of(dig(reserved, "NanoCPUs")) > std::max<std::int64_t>(cpus, 0)) return "too few CPUs are free";
-  if (integer_of(dig(reserved, "MemoryBytes")) > std::max<std::int64_t>(memory, 0)) return "too little memory is free";
+  if (integer_of(dig(reserved, "MemoryBytes")) > std::max<std::int64_t>(memory, 0))
+    return "too little memory is free";
   return {};
 }
 
@@ -104,7 +112,8 @@ std::string what_rules_out(const swarm::Node& node, const Json& task_template) {
 
 bool meets_constraints(const swarm::Node& node, const Json& task_template) {
   const Json& constraints = dig(task_template, "Placement", "Constraints");
-  return std::all_of(constraints.begin(), constraints.end(), [&](const Json& each) { return holds_on(node, each); });
+  return std::all_of(constraints.begin(), constraints.end(),
+                     [&](const Json& each) { return holds_on(node, each); });
 }
 
 bool is_eligible(const swarm::Node& node, const Json& task_template) {
@@ -122,7 +131,9 @@ std::string why_no_node(const swarm::Snapshot& swarm, const Json& service, const
   std::vector<std::string> causes;
   for (auto& [cause, hostnames] : nodes_by_cause) {
     std::ranges::sort(hostnames);
-    causes.push_back(fmt::format("on {} {}", hostnames.size() > 3 ? fmt::format("{} nodes", hostnames.size()) : join(hostnames), cause));
+    causes.push_back(fmt::format(
+        "on {} {}", hostnames.size() > 3 ? fmt::format("{} nodes", hostnames.size()) : join(hostnames),
+        cause));
   }
   return printable(causes.empty() ? "the swarm has none" : join(causes, "; "));
 }

@@ -17,8 +17,10 @@ std::string reason_to_write(const View& view, const Record& record, const Progre
     return fmt::format("going back to revision {}", record.stable.revision);
   }
   const swarm::Service* live = view.live();
-  const bool only_pins = progress.gap.fields == std::vector<std::string>{"Placement.Constraints"} && !progress.target->homes.empty();
-  if (only_pins && parse_stamp(live->stamp).revision == rollout.revision) return "keeping it with its volumes";
+  const bool only_pins = progress.gap.fields == std::vector<std::string>{"Placement.Constraints"} &&
+                         !progress.target->homes.empty();
+  if (only_pins && parse_stamp(live->stamp).revision == rollout.revision)
+    return "keeping it with its volumes";
   return rollout.reached && !only_pins ? "repairing drift" : fmt::format("revision {}", rollout.revision);
 }
 
@@ -38,18 +40,22 @@ Action plan(const View& view, const Record& record, const Progress& progress) {
   const std::string& il_id = view.catalog.il_id();
   const Desired& desired = *view.dossier().desired;
   if (progress.target && live == nullptr) {
-    return CreateService{engine_spec(*progress.target, nullptr, {}, il_id, desired.stamp), reason_to_write(view, record, progress)};
+    return CreateService{engine_spec(*progress.target, nullptr, {}, il_id, desired.stamp),
+                         reason_to_write(view, record, progress)};
   }
   if (progress.target) {
     std::vector<std::string> fields = progress.gap.fields;
     if (live->owner != il_id && !spec::is_job(live->normal)) fields.emplace_back("owner");
     // Any update lets Swarm go on. That is right only on the way to a template that has proved itself.
-    if (progress.stalled && (progress.is_fallback || record.stable.revision == desired.blueprint.revision)) fields.emplace_back("resumed");
+    if (progress.stalled && (progress.is_fallback || record.stable.revision == desired.blueprint.revision))
+      fields.emplace_back("resumed");
     if (!fields.empty()) {
       constexpr std::size_t most_named = 8;
       if (fields.size() > most_named) fields.erase(fields.begin() + most_named, fields.end());
-      return UpdateService{live->id, live->version, engine_spec(*progress.target, live, view.swarm.tasks_of(live->id), il_id, desired.stamp),
-                           reason_to_write(view, record, progress) + ": " + join(fields)};
+      return UpdateService{
+          live->id, live->version,
+          engine_spec(*progress.target, live, view.swarm.tasks_of(live->id), il_id, desired.stamp),
+          reason_to_write(view, record, progress) + ": " + join(fields)};
     }
   }
   const swarm::Task* failed = task_to_quote(view, record, progress);

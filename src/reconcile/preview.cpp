@@ -51,7 +51,8 @@ bool would_restart(const View& view, const Desired& next) {
   const swarm::Service* live = view.live();
   if (view.swarm.api == 0) return dossier.desired && dossier.desired->identity != next.identity;
   if (live == nullptr) return false;
-  if (!dossier.record.rollout.setback.reason.empty() && dossier.record.rollout.identity == next.identity) return false;
+  if (!dossier.record.rollout.setback.reason.empty() && dossier.record.rollout.identity == next.identity)
+    return false;
   const auto target = resolve_target(view, next.blueprint, dossier.controls, dossier.record);
   // What it refers to does not exist yet, so the tasks cannot be using it.
   if (!target) return true;
@@ -60,7 +61,8 @@ bool would_restart(const View& view, const Desired& next) {
     const swarm::Node* node = view.swarm.node_of(task);
     return task.is_wanted() && node != nullptr && !meets_constraints(*node, target->service["TaskTemplate"]);
   };
-  return gap.replaces_tasks || (spec::is_job(live->normal) && !gap.fields.empty()) || std::ranges::any_of(view.swarm.tasks_of(live->id), must_move);
+  return gap.replaces_tasks || (spec::is_job(live->normal) && !gap.fields.empty()) ||
+         std::ranges::any_of(view.swarm.tasks_of(live->id), must_move);
 }
 
 }  // namespace

@@ -19,14 +19,19 @@ Revision revision_in(const Dossier& dossier) {
 
 }  // namespace
 
-Reconciler::Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engine& engine, ReconcilerOptions options,
-                       std::function<void()> on_ready)
-    : loop_(loop), client_(client), catalog_(catalog), engine_(engine), options_(options), on_ready_(std::move(on_ready)),
+Reconciler::Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engine& engine,
+                       ReconcilerOptions options, std::function<void()> on_ready)
+    : loop_(loop),
+      client_(client),
+      catalog_(catalog),
+      engine_(engine),
+      options_(options),
+      on_ready_(std::move(on_ready)),
       journal_(loop, client),
-      observer_(loop, engine, options.observer, [this](const swarm::Observer::Changes& changes) { on_swarm_change(changes); }),
+      observer_(loop, engine, options.observer,
+                [this](const swarm::Observer::Changes& changes) { on_swarm_change(changes); }),
       objects_(loop, client, engine, catalog, observer_, journal_, [this] { touch_all(); }) {
   catalog_.on_change([this](const Catalog::Changes& changes) { on_catalog_change(changes); });
-  loop_.post(lifetime_.guard([this] { report_if_ready(); }));
 }
 
 Reconciler::~Reconciler() {
@@ -37,8 +42,15 @@ View Reconciler::view_of(const std::string& name) const {
   static const Notes no_notes;
   const auto work = work_.find(name);
   const swarm::Service* live = observer_.snapshot().service(name);
-  return {name, catalog_, observer_.snapshot(), observer_.fault(), work == work_.end() ? no_notes : work->second.notes, objects_.notes(),
-          loop_.now(), observer_.confirmed_at(live != nullptr ? live->id : ""), !observer_.is_rereading(name)};
+  return {name,
+          catalog_,
+          observer_.snapshot(),
+          observer_.fault(),
+          work == work_.end() ? no_notes : work->second.notes,
+          objects_.notes(),
+          loop_.now(),
+          observer_.confirmed_at(live != nullptr ? live->id : ""),
+          !observer_.is_rereading(name)};
 }
 
 void Reconciler::on_catalog_change(const Catalog::Changes& changes) {
@@ -93,7 +105,8 @@ void Reconciler::run_queue() {
     work.queued = false;
     pass(name, work);
     const Dossier& dossier = catalog_.dossier(name);
-    if (!dossier.desired && !dossier.status && !work.is_busy() && !work.blind && !work.queued && !work.timer) work_.erase(name);
+    if (!dossier.desired && !dossier.status && !work.is_busy() && !work.blind && !work.queued && !work.timer)
+      work_.erase(name);
   }
   admit_waiting(writes_);
   admit_waiting(inquiries_);
@@ -120,7 +133,9 @@ void Reconciler::pass(const std::string& name, Work& work) {
   const bool needs_write = decision.action.index() != 0 && !is_inquiry(decision.action);
   if (needs_write && work.attempts.is_futile() && work.notes.refusal_reason.empty()) {
     work.notes.refusal_reason = "NotKept";
-    work.notes.trouble = "The swarm does not keep what is written to it. Something else may be changing the service; see its events.";
+    work.notes.trouble =
+        "The swarm does not keep what is written to it. Something else may be changing the service; see its "
+        "events.";
     decision = decide(view);
   } else if (!needs_write && !view.engine_fault) {
     work.attempts = {};
@@ -149,31 +164,39 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
   Transaction transaction;
   if (decision.record != dossier.record) transaction.put(topic::records, name, to_text(decision.record));
   const bool publishes = with_status && status != dossier.status;
-  if (publishes) status ? transaction.put(topic::current, name, to_text(*status)) : transaction.erase(topic::current, name);
+  if (publishes)
+    status ? transaction.put(topic::current, name, to_text(*status))
+           : transaction.erase(topic::current, name);
   if (transaction.operations.empty()) return;
   // What was decided holds only for the desired state and the tombstone that it was decided from.
-  transaction.require(topic::desired, name, dossier.desired ? dossier.desired->blueprint.revision : Condition::absent);
+  transaction.require(topic::desired, name,
+                      dossier.desired ? dossier.desired->blueprint.revision : Condition::absent);
   transaction.require(topic::records, name, dossier.record_revision);
 
-  const bool is_news = publishes && status && (!dossier.status || status->state != dossier.status->state || status->reason != dossier.status->reason);
+  const bool is_news =
+      publishes && status &&
+      (!dossier.status || status->state != dossier.status->state || status->reason != dossier.status->reason);
   work.storing = true;
   ++commits_under_way_;
-  client_.commit(std::move(transaction), lifetime_.guard([this, name, news = is_news ? status : std::nullopt](const Result<Commit>& commit) {
-    --commits_under_way_;
-    Work& stored = work_[name];
-    stored.storing = false;
-    if (commit && news) journal_.add(name, news->revision, name_of(news->state), news->message);
-    if (commit || commit.error().code == Code::condition_failed) {
-      touch(name);
-    } else {
-      stored.timer = loop_.after(std::chrono::seconds(1), [this, name] { touch(name); });
-    }
-    report_if_ready();
-  }));
+  client_.commit(
+      std::move(transaction),
+      lifetime_.guard([this, name, news = is_news ? status : std::nullopt](const Result<Commit>& commit) {
+        --commits_under_way_;
+        Work& stored = work_[name];
+        stored.storing = false;
+        if (commit && news) journal_.add(name, news->revision, name_of(news->state), news->message);
+        if (commit || commit.error().code == Code::condition_failed) {
+          touch(name);
+        } else {
+          stored.timer = loop_.after(std::chrono::seconds(1), [this, name] { touch(name); });
+        }
+        report_if_ready();
+      }));
 }
 
 void Reconciler::act(const std::string& name, Work& work, const Action& action) {
-  if (const Duration pause = work.attempts.pause(loop_.instant()); pause > Duration{} && !is_inquiry(action)) {
+  if (const Duration pause = work.attempts.pause(loop_.instant());
+      pause > Duration{} && !is_inquiry(action)) {
     work.timer = loop_.after(pause, [this, name] { touch(name); });
     return;
   }
@@ -190,11 +213,12 @@ void Reconciler::act(const std::string& name, Work& work, const Action& action) 
       release(name, inquiries_);
     }));
   } else if (const auto* read = std::get_if<ReadLog>(&action)) {
-    work.reading = read_last_lines(loop_, engine_, read->task, [this, name, id = read->task.id](std::vector<std::string> lines) {
-      work_[name].notes.log_of = id;
-      work_[name].notes.log = std::move(lines);
-      release(name, inquiries_);
-    });
+    work.reading = read_last_lines(loop_, engine_, read->task,
+                                   [this, name, id = read->task.id](std::vector<std::string> lines) {
+                                     work_[name].notes.log_of = id;
+                                     work_[name].notes.log = std::move(lines);
+                                     release(name, inquiries_);
+                                   });
   } else {
     write(name, action);
   }
@@ -202,23 +226,27 @@ void Reconciler::act(const std::string& name, Work& work, const Action& action) 
 
 void Reconciler::write(const std::string& name, const Action& action) {
   const auto reporting = [&](std::string_view what, const std::string& why, const std::string& known_id) {
-    return lifetime_.guard([this, name, what, why, id = known_id, revision = work_[name].revision](const auto& result) mutable {
-      if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>) id = result ? *result : "";
-      Work& work = work_[name];
-      const std::string trouble_before = work.notes.trouble;
-      work.attempts.note(result ? nullptr : &result.error(), loop_.instant(), work.notes);
-      if (result) journal_.add(name, revision, what, why);
-      if (!work.notes.trouble.empty() && work.notes.trouble != trouble_before) journal_.add(name, revision, "Error", work.notes.trouble);
-      // Even a write that failed may have taken effect.
-      work.blind = true;
-      observer_.reread(name, id);
-      release(name, writes_);
-    });
+    return lifetime_.guard(
+        [this, name, what, why, id = known_id, revision = work_[name].revision](const auto& result) mutable {
+          if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>)
+            id = result ? *result : "";
+          Work& work = work_[name];
+          const std::string trouble_before = work.notes.trouble;
+          work.attempts.note(result ? nullptr : &result.error(), loop_.instant(), work.notes);
+          if (result) journal_.add(name, revision, what, why);
+          if (!work.notes.trouble.empty() && work.notes.trouble != trouble_before)
+            journal_.add(name, revision, "Error", work.notes.trouble);
+          // Even a write that failed may have taken effect.
+          work.blind = true;
+          observer_.reread(name, id);
+          release(name, writes_);
+        });
   };
   if (const auto* create = std::get_if<CreateService>(&action)) {
     engine_.create(spec::Kind::service, create->body, reporting("Created", create->why, ""));
   } else if (const auto* update = std::get_if<UpdateService>(&action)) {
-    engine_.update_service(update->id, update->version, update->body, reporting("Updated", update->why, update->id));
+    engine_.update_service(update->id, update->version, update->body,
+                           reporting("Updated", update->why, update->id));
   } else {
     const std::string& id = std::get<RemoveService>(action).id;
     engine_.remove(spec::Kind::service, id, reporting("Removed", "its key was deleted", id));
@@ -242,8 +270,9 @@ void Reconciler::admit_waiting(Lane& lane) {
 
 void Reconciler::report_if_ready() {
   if (!on_ready_) return;
-  const bool has_looked = (observer_.is_synced() || observer_.fault()) && !queue_running_ && commits_under_way_ == 0;
-  if (has_looked || catalog_.services().empty()) std::exchange(on_ready_, nullptr)();
+  const bool has_looked =
+      (observer_.is_synced() || observer_.fault()) && !queue_running_ && commits_under_way_ == 0;
+  if (has_looked) std::exchange(on_ready_, nullptr)();
 }
 
 }  // namespace af::reconcile

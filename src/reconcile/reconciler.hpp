@@ -26,7 +26,8 @@ class Reconciler {
  public:
   /// `client` is a system principal. `on_ready` runs once the current states no longer date from before
   /// this start: they have been observed, or say that the engine is away.
-  Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engine& engine, ReconcilerOptions options, std::function<void()> on_ready);
+  Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engine& engine, ReconcilerOptions options,
+             std::function<void()> on_ready);
   ~Reconciler();
 
   const swarm::Observer& observer() const { return observer_; }

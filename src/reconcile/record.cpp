@@ -28,14 +28,14 @@ struct Reading {
 }  // namespace
 
 #define AF_MEMBER(name) visit(#name, value.name);
-#define AF_STORED(Type, ...)                                            \
-  void to_json(Json& out, const Type& value) {                          \
-    const Writing visit{out = Json::object()};                          \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(AF_MEMBER, __VA_ARGS__))   \
-  }                                                                     \
-  void from_json(const Json& in, std::type_identity_t<Type>& value) {   \
-    const Reading visit{in};                                            \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(AF_MEMBER, __VA_ARGS__))   \
+#define AF_STORED(Type, ...)                                          \
+  void to_json(Json& out, const Type& value) {                        \
+    const Writing visit{out = Json::object()};                        \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(AF_MEMBER, __VA_ARGS__)) \
+  }                                                                   \
+  void from_json(const Json& in, std::type_identity_t<Type>& value) { \
+    const Reading visit{in};                                          \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(AF_MEMBER, __VA_ARGS__)) \
   }
 
 AF_STORED(Stamp, time, revision)
@@ -44,10 +44,11 @@ AF_STORED(Controls, pins, restart, retry, paused, kept)
 AF_STORED(Blueprint, revision, spec, pins)
 AF_STORED(Tombstone, at, service_id, depends_on)
 AF_STORED(Setback, reason, message, task_id, logs)
-AF_STORED(Rollout, identity, retry, restart, admitted, from_stable, setback, strikes, revision, since, progress, reached)
+AF_STORED(Rollout, identity, retry, restart, admitted, from_stable, setback, strikes, revision, since,
+          progress, reached)
 AF_STORED(Home, node_id, hostname)
-AF_STORED(Record, tombstone, service_id, adopted_from, claimed, homes, rollout, stable, stable_revisions, running_revision,
-          restarts, failures, counted)
+AF_STORED(Record, tombstone, service_id, adopted_from, claimed, homes, rollout, stable, stable_revisions,
+          running_revision, restarts, failures, counted)
 
 Stamp stamp_of(Time time, Revision revision) {
   return {time.time_since_epoch().count(), revision};
@@ -59,11 +60,13 @@ std::string to_text(const Stamp& stamp) {
 
 Stamp parse_stamp(std::string_view text) {
   const std::vector<std::string> parts = split(text, '-');
-  return {parse_number<std::int64_t>(parts.front()).value_or(0), parse_number<Revision>(parts.back()).value_or(0)};
+  return {parse_number<std::int64_t>(parts.front()).value_or(0),
+          parse_number<Revision>(parts.back()).value_or(0)};
 }
 
 std::string identity_of(const Blueprint& blueprint) {
-  return fingerprint(dump(dig(blueprint.spec, "TaskTemplate")) + dump(dig(blueprint.spec, "EndpointSpec")) + to_text(blueprint.pins));
+  return fingerprint(dump(dig(blueprint.spec, "TaskTemplate")) + dump(dig(blueprint.spec, "EndpointSpec")) +
+                     to_text(blueprint.pins));
 }
 
 std::string to_text(const Pins& pins) {

@@ -7,7 +7,6 @@
 #include "reconcile/topics.hpp"
 #include "spec/service.hpp"
 
-
 namespace af::reconcile {
 namespace {
 
@@ -25,18 +24,22 @@ Status status_for_next_revision(il::Draft& draft, const std::string& name, State
 }
 
 /// Returns the entries that are kept.
-std::vector<EntryPtr> add_history(il::Draft& draft, const std::string& name, std::string cause, std::string_view text, const Pins& pins) {
+std::vector<EntryPtr> add_history(il::Draft& draft, const std::string& name, std::string cause,
+                                  std::string_view text, const Pins& pins) {
   const std::string key = fmt::format("{}{:016}", history_prefix(name), draft.revision());
   // One transaction can revise a service twice, as when it brings both the spec and a config.
   if (const EntryPtr earlier = draft.get(topic::history, key); earlier && cause != "delete") {
     const Json first = dig(Json::parse(earlier->value), "Cause");
     if (first != "delete" && cause != "apply") cause = text_of(first);
   }
-  draft.put(topic::history, key,
-            fmt::format(R"({{"Name":{},"Revision":{},"Time":"{}","Writer":{},"Cause":{},"Pins":{},"Spec":{}}})", json_string(name),
-                        draft.revision(), format_time(draft.time()), json_string(draft.writer().name), json_string(cause), to_text(pins), text));
+  draft.put(
+      topic::history, key,
+      fmt::format(R"({{"Name":{},"Revision":{},"Time":"{}","Writer":{},"Cause":{},"Pins":{},"Spec":{}}})",
+                  json_string(name), draft.revision(), format_time(draft.time()),
+                  json_string(draft.writer().name), json_string(cause), to_text(pins), text));
   std::vector<EntryPtr> entries = draft.list(topic::history, history_prefix(name));
-  for (; entries.size() > history_length; entries.erase(entries.begin())) draft.erase(topic::history, entries.front()->key);
+  for (; entries.size() > history_length; entries.erase(entries.begin()))
+    draft.erase(topic::history, entries.front()->key);
   return entries;
 }
 
@@ -68,10 +71,12 @@ std::string declared_version(il::Draft& draft, spec::Kind kind, const std::strin
   return entry ? parse_declared(kind, *entry).version : "";
 }
 
-void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls, std::string_view cause) {
+void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls,
+            std::string_view cause) {
   const std::string& name = service.name;
   const std::vector<EntryPtr> history = add_history(draft, name, std::string(cause), text, controls.pins);
-  if (!controls.kept.empty() || !controls.pins.configs.empty() || !controls.pins.secrets.empty()) controls.kept = pinned_versions(history);
+  if (!controls.kept.empty() || !controls.pins.configs.empty() || !controls.pins.secrets.empty())
+    controls.kept = pinned_versions(history);
   draft.put(topic::desired, name, std::move(text));
   if (controls == Controls{}) {
     draft.erase(topic::controls, name);
@@ -89,7 +94,8 @@ void revise(il::Draft& draft, const spec::Document& service, std::string text, C
 void bury(il::Draft& draft, const std::string& name, std::string_view cause) {
   const Record before = parse_record(draft.get(topic::records, name));
   Record record{.adopted_from = before.adopted_from, .homes = before.homes};
-  record.tombstone = {stamp_of(draft.time(), draft.revision()), before.service_id.empty() ? before.tombstone.service_id : before.service_id};
+  record.tombstone = {stamp_of(draft.time(), draft.revision()),
+                      before.service_id.empty() ? before.tombstone.service_id : before.service_id};
   if (const EntryPtr entry = draft.get(topic::desired, name)) {
     const auto service = read_document(spec::Kind::service, entry->value, name);
     if (service) record.tombstone.depends_on = texts_of(dig(service->normal, "DependsOn"));

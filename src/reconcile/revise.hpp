@@ -20,7 +20,8 @@ Result<spec::Document> read_document(spec::Kind kind, std::string_view text, con
 std::string declared_version(il::Draft& draft, spec::Kind kind, const std::string& name);
 
 /// Gives a service a new revision: its spec and controls, `Accepted`, and a line of history.
-void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls, std::string_view cause);
+void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls,
+            std::string_view cause);
 /// Ends a service: its tombstone, `Removing`, and a line of history.
 void bury(il::Draft& draft, const std::string& name, std::string_view cause);
 

@@ -31,8 +31,14 @@ void restart_clock(Rollout& rollout, Revision revision) {
 class Stepper {
  public:
   Stepper(const View& view, Record& record)
-      : view_(view), dossier_(view.dossier()), desired_(*dossier_.desired), spec_(desired_.blueprint.spec), live_(view.live()),
-        record_(record), rollout_(record.rollout), stable_identity_(record.stable.revision != 0 ? identity_of(record.stable) : "") {}
+      : view_(view),
+        dossier_(view.dossier()),
+        desired_(*dossier_.desired),
+        spec_(desired_.blueprint.spec),
+        live_(view.live()),
+        record_(record),
+        rollout_(record.rollout),
+        stable_identity_(record.stable.revision != 0 ? identity_of(record.stable) : "") {}
 
   Progress run() {
     begin();
@@ -44,12 +50,12 @@ class Stepper {
       assess();
       judge();
     }
-    if (view_.fresh) note_success();
     // A new home changes the target.
     if (note_homes()) {
       assess();
       judge();
     }
+    if (view_.fresh) note_success();
     return std::move(progress_);
   }
 
@@ -58,7 +64,9 @@ class Stepper {
     if (rollout_.revision == desired_.blueprint.revision) return;
     const Controls& controls = dossier_.controls;
     if (rollout_.identity != desired_.identity || rollout_.retry != controls.retry) {
-      const bool from_stable = !rollout_.setback.reason.empty() || (rollout_.admitted ? rollout_.identity == stable_identity_ : rollout_.from_stable);
+      const bool from_stable =
+          !rollout_.setback.reason.empty() ||
+          (rollout_.admitted ? rollout_.identity == stable_identity_ : rollout_.from_stable);
       rollout_ = {.identity = desired_.identity, .retry = controls.retry, .from_stable = from_stable};
     }
     if (std::exchange(rollout_.restart, controls.restart) != controls.restart) rollout_.strikes.clear();
@@ -73,7 +81,8 @@ class Stepper {
       blueprint.spec.erase(field);
       if (record_.stable.spec.contains(field)) blueprint.spec[field] = record_.stable.spec[field];
     }
-    if (!rollout_.setback.reason.empty() && spec_.contains("RollbackConfig")) blueprint.spec["UpdateConfig"] = spec_["RollbackConfig"];
+    if (!rollout_.setback.reason.empty() && spec_.contains("RollbackConfig"))
+      blueprint.spec["UpdateConfig"] = spec_["RollbackConfig"];
     return blueprint;
   }
 
@@ -82,8 +91,12 @@ class Stepper {
     auto target = resolve_target(view_, desired_.blueprint, dossier_.controls, record_);
     if (!target) {
       progress_.hold = target.error();
-    } else if (const std::string field = spec::unsupported_field(spec::service_schema(), target->service, view_.swarm.api); !field.empty()) {
-      progress_.hold = {State::failed, "Unsupported", fmt::format("{}, but the engine has 1.{}. Upgrade Docker, or leave the field out.", field, view_.swarm.api)};
+    } else if (const std::string field =
+                   spec::unsupported_field(spec::service_schema(), target->service, view_.swarm.api);
+               !field.empty()) {
+      progress_.hold = {State::failed, "Unsupported",
+                        fmt::format("{}, but the engine has 1.{}. Upgrade Docker, or leave the field out.",
+                                    field, view_.swarm.api)};
     } else if (live_ == nullptr || (!rollout_.admitted && gap_between(*live_, *target).replaces_tasks)) {
       progress_.hold = unmet_dependency(view_);
     }
@@ -99,14 +112,16 @@ class Stepper {
     if (!is_set_back) progress_.target = admit();
     // An old revision of a job is never run again.
     const bool may_fall_back = record_.stable.revision != 0 && !spec::is_job(spec_);
-    if (!progress_.target && may_fall_back && (is_set_back || (!rollout_.admitted && rollout_.from_stable && live_ != nullptr))) {
+    if (!progress_.target && may_fall_back &&
+        (is_set_back || (!rollout_.admitted && rollout_.from_stable && live_ != nullptr))) {
       auto target = resolve_target(view_, fallback(), dossier_.controls, record_);
       if (target) progress_.target = std::move(*target);
       progress_.is_fallback = true;
     }
     if (progress_.target && live_ != nullptr) progress_.gap = gap_between(*live_, *progress_.target);
     const bool is_right = progress_.target && !progress_.gap.replaces_tasks;
-    progress_.tally = count_tasks(view_, progress_.target ? progress_.target->service : spec_, live_, is_right);
+    progress_.tally =
+        count_tasks(view_, progress_.target ? progress_.target->service : spec_, live_, is_right);
   }
 
   void judge() {
@@ -118,7 +133,8 @@ class Stepper {
     const bool is_credible = rollout_.strikes.empty() || has_lasted;
     const bool is_full = tally.updated + tally.completed >= tally.desired || (is_job && tally.updated > 0);
     const bool has_place = tally.desired > 0 || !spec::is_global(spec_);
-    progress_.whole = is_written && is_full && has_place && is_credible && !tally.surplus && !(tally.desired == 0 && tally.stopping);
+    progress_.whole = is_written && is_full && has_place && is_credible && !tally.surplus &&
+                      !(tally.desired == 0 && tally.stopping);
     progress_.stable = progress_.whole && (is_job ? tally.completed >= tally.desired : has_lasted) &&
                        (!tally.stopping || record_.stable.revision == desired_.blueprint.revision);
     progress_.stalled = is_written && tally.surplus && live_->update_state.ends_with("paused");
@@ -143,15 +159,19 @@ class Stepper {
     if (progress_.hold) return progress_.hold->reason == "ImageUnavailable";
     if (progress_.image_check) return false;
     const Json& ratio = dig(spec_, "UpdateConfig", "MaxFailureRatio");
-    const double tolerated = (ratio.is_null() ? 0.0 : ratio.get<double>()) * static_cast<double>(progress_.tally.desired);
+    const double tolerated =
+        (ratio.is_null() ? 0.0 : ratio.get<double>()) * static_cast<double>(progress_.tally.desired);
     return progress_.broken || progress_.stalled || static_cast<double>(rollout_.strikes.size()) > tolerated;
   }
 
   bool can_give_up() const {
     const std::string& action = text_of(dig(spec_, "UpdateConfig", "FailureAction"));
-    if (spec::is_job(spec_) || action == "pause" || action == "continue" || stable_identity_ == desired_.identity) return false;
+    if (spec::is_job(spec_) || action == "pause" || action == "continue" ||
+        stable_identity_ == desired_.identity)
+      return false;
     // With nothing of ours to go back to, Swarm's own rollback must still not be undone over and over.
-    return !stable_identity_.empty() || (live_ != nullptr && progress_.gap.replaces_tasks && live_->update_state.starts_with("rollback"));
+    return !stable_identity_.empty() ||
+           (live_ != nullptr && progress_.gap.replaces_tasks && live_->update_state.starts_with("rollback"));
   }
 
   void give_up() {
@@ -170,7 +190,9 @@ class Stepper {
     rollout_.reached = true;
     // With no replicas a template has shown nothing, so it is none to go back to.
     const bool is_tried = progress_.tally.desired > 0 || stable_identity_ == desired_.identity;
-    if (!progress_.stable || progress_.is_fallback || !is_tried || record_.stable.revision == desired_.blueprint.revision) return;
+    if (!progress_.stable || progress_.is_fallback || !is_tried ||
+        record_.stable.revision == desired_.blueprint.revision)
+      return;
     record_.stable = desired_.blueprint;
     std::vector<Revision>& revisions = record_.stable_revisions;
     revisions.push_back(desired_.blueprint.revision);
@@ -179,17 +201,23 @@ class Stepper {
 
   /// Returns true if a volume's node became known.
   bool note_homes() {
-    if (!progress_.target || live_ == nullptr || progress_.gap.replaces_tasks || progress_.tally.surplus || !stays_with_volumes(spec_)) return false;
+    if (!progress_.target || live_ == nullptr || progress_.gap.replaces_tasks || progress_.tally.surplus ||
+        !stays_with_volumes(spec_))
+      return false;
     const swarm::Task* writer = nullptr;
     const auto rank = [](const swarm::Task& task) { return std::pair(task.is_wanted(), task.version); };
     for (const swarm::Task& task : view_.swarm.tasks_of(live_->id)) {
-      const bool has_run = task.has_container && task.state >= swarm::TaskState::running && task.state != swarm::TaskState::rejected;
-      if (!has_run || !is_current(view_.swarm, *live_, task) || view_.swarm.node_of(task) == nullptr) continue;
+      const bool has_run = task.has_container && task.state >= swarm::TaskState::running &&
+                           task.state != swarm::TaskState::rejected;
+      if (!has_run || !is_current(view_.swarm, *live_, task) || view_.swarm.node_of(task) == nullptr)
+        continue;
       if (writer == nullptr || rank(task) > rank(*writer)) writer = &task;
     }
     bool found = false;
     for (const std::string& volume : spec::local_volumes(progress_.target->service)) {
-      if (writer != nullptr) found |= record_.homes.try_emplace(volume, Home{writer->node_id, view_.swarm.hostname_of(*writer)}).second;
+      if (writer != nullptr)
+        found |=
+            record_.homes.try_emplace(volume, Home{writer->node_id, view_.swarm.hostname_of(*writer)}).second;
     }
     return found;
   }
@@ -207,11 +235,15 @@ class Stepper {
 
 Verdict failure_verdict(const Failure& failure, const Progress& progress) {
   Verdict verdict{.reason = failure.reason};
-  const std::string advice = failure.reason == "ImageUnavailable"
-      ? "Check the image's name, and that afd's user has logged in to its registry."
-      : failure.reason == "StartFailed" ? "Check its command and mounts." : "See its log.";
-  if (progress.broken && (failure.reason == "Crashed" || failure.reason == "Exited")) verdict.reason = "CrashLoop";
-  verdict.message = fmt::format("An instance on {} failed: {}. {}", printable(failure.node), failure.message, advice);
+  const std::string advice =
+      failure.reason == "ImageUnavailable"
+          ? "Check the image's name, and that afd's user has logged in to its registry."
+      : failure.reason == "StartFailed" ? "Check its command and mounts."
+                                        : "See its log.";
+  if (progress.broken && (failure.reason == "Crashed" || failure.reason == "Exited"))
+    verdict.reason = "CrashLoop";
+  verdict.message =
+      fmt::format("An instance on {} failed: {}. {}", printable(failure.node), failure.message, advice);
   return verdict;
 }
 
@@ -229,13 +261,17 @@ Verdict obstacle_of(const View& view, const Record& record, const Progress& prog
     const std::string why = why_no_node(view.swarm, progress.target->service, record.service_id);
     return no_node_for(view, *progress.target, why.empty() ? tally.unplaced : why);
   }
-  if (const Failure* failure = last_own_failure(record); failure != nullptr && !record.rollout.strikes.empty()) {
+  if (const Failure* failure = last_own_failure(record);
+      failure != nullptr && !record.rollout.strikes.empty()) {
     return failure_verdict(*failure, progress);
   }
-  if (progress.stalled) return {.reason = "UpdatePaused", .message = "Swarm has paused the update after a failure."};
+  if (progress.stalled)
+    return {.reason = "UpdatePaused", .message = "Swarm has paused the update after a failure."};
   if (progress.time_left && *progress.time_left <= Duration{}) {
-    return {.reason = "DeadlineExceeded", .message = fmt::format("It made no progress for {}. Check its health check, or raise ProgressDeadline.",
-                                                                 format_duration(spec::progress_deadline(service)))};
+    return {.reason = "DeadlineExceeded",
+            .message =
+                fmt::format("It made no progress for {}. Check its health check, or raise ProgressDeadline.",
+                            format_duration(spec::progress_deadline(service)))};
   }
   return {};
 }

@@ -10,8 +10,21 @@
 namespace af::reconcile {
 
 enum class State {
-  accepted, waiting, pending, starting, updating, running, completed, stopped,
-  degraded, failed, rolled_back, paused, removing, orphaned, unknown,
+  accepted,
+  waiting,
+  pending,
+  starting,
+  updating,
+  running,
+  completed,
+  stopped,
+  degraded,
+  failed,
+  rolled_back,
+  paused,
+  removing,
+  orphaned,
+  unknown,
 };
 std::string_view name_of(State state);
 
@@ -59,7 +72,9 @@ struct Status {
   std::vector<std::string> logs;
 
   bool operator==(const Status&) const = default;
-  bool is_success() const { return state == State::running || state == State::completed || state == State::stopped; }
+  bool is_success() const {
+    return state == State::running || state == State::completed || state == State::stopped;
+  }
   bool is_failure() const { return state == State::failed || state == State::rolled_back; }
 };
 

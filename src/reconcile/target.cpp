@@ -13,11 +13,13 @@ namespace af::reconcile {
 namespace {
 
 /// The object that a name in a spec stands for, or null.
-const swarm::Object* find_object(const View& view, spec::Kind kind, const std::string& name, const Pins& pins) {
+const swarm::Object* find_object(const View& view, spec::Kind kind, const std::string& name,
+                                 const Pins& pins) {
   const std::string& il_id = view.catalog.il_id();
   if (kind == spec::Kind::network) {
     const auto declared = view.catalog.declared(kind).find(name);
-    if (declared != view.catalog.declared(kind).end()) return find_version(view.swarm, il_id, {kind, name, declared->second.version});
+    if (declared != view.catalog.declared(kind).end())
+      return find_version(view.swarm, il_id, {kind, name, declared->second.version});
   } else {
     const auto& versions = kind == spec::Kind::config ? pins.configs : pins.secrets;
     if (versions.contains(name)) return find_version(view.swarm, il_id, {kind, name, versions.at(name)});
@@ -26,7 +28,8 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
     if (object.kind != kind || (object.name != name && object.id != name)) continue;
     // An old version of a config or secret may have the plain name. It is not what that name means now.
     const std::string& version = kind == spec::Kind::secret ? object.id : object.version;
-    const bool is_old = kind != spec::Kind::network && object.owner == il_id && view.catalog.retired().contains(Retired{kind, name, version}.key());
+    const bool is_old = kind != spec::Kind::network && object.owner == il_id &&
+                        view.catalog.retired().contains(Retired{kind, name, version}.key());
     return is_old ? nullptr : &object;
   }
   return nullptr;
@@ -40,11 +43,13 @@ Verdict missing_object(const View& view, spec::Kind kind, const std::string& nam
     if (!notes->second.refusal_reason.empty()) verdict.state = State::failed;
     verdict.message = fmt::format("The {} {} cannot be created: {}.", word, name, notes->second.trouble);
   } else if (!view.catalog.declared(kind).contains(name)) {
-    verdict.message = fmt::format("The {} {} does not exist. Apply it, or create it in the swarm.", word, name);
+    verdict.message =
+        fmt::format("The {} {} does not exist. Apply it, or create it in the swarm.", word, name);
   } else if (kind == spec::Kind::secret) {
-    verdict.message = fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
+    verdict.message =
+        fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
   } else {
-    verdict.message = fmt::format("The swarm does not have the {} {} in the version needed yet.", word, name);
+    verdict.message = fmt::format("It waits for the {} {} to be created.", word, name);
   }
   return verdict;
 }
@@ -84,7 +89,8 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
       Json& name = reference[word + "Name"];
       const swarm::Object* found = find_object(view, kind, text_of(name), pins);
       if (found == nullptr) return missing_object(view, kind, text_of(name));
-      if (kind == spec::Kind::config && dig(task, "ContainerSpec", "Privileges", "CredentialSpec", "Config") == name) {
+      if (kind == spec::Kind::config &&
+          dig(task, "ContainerSpec", "Privileges", "CredentialSpec", "Config") == name) {
         task["ContainerSpec"]["Privileges"]["CredentialSpec"]["Config"] = found->id;
       }
       name = found->name;
@@ -108,10 +114,12 @@ void keep_with_volumes(const Json& service, const Record& record, Json& task, Ta
 }  // namespace
 
 bool stays_with_volumes(const Json& service) {
-  return spec::mode_of(service) == spec::Mode::replicated && spec::replicas_of(service) <= 1 && dig(service, "Movable") != true;
+  return spec::mode_of(service) == spec::Mode::replicated && spec::replicas_of(service) <= 1 &&
+         dig(service, "Movable") != true;
 }
 
-const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id, const Retired& version) {
+const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
+                                  const Retired& version) {
   const auto holds = [&](const swarm::Object& object) {
     if (object.kind != version.kind) return false;
     if (object.kind == spec::Kind::secret) return object.id == version.version;
@@ -123,7 +131,8 @@ const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::strin
   return found == swarm.objects.end() ? nullptr : &*found;
 }
 
-Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls, const Record& record) {
+Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls,
+                                       const Record& record) {
   const Json& written = blueprint.spec;
   Target target{.force_update = integer_of(dig(written, "TaskTemplate", "ForceUpdate"))};
   Json task = dig(written, "TaskTemplate");
@@ -143,7 +152,8 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
   // The engine's counter is carried over as it stands, so the spec's is kept where a change shows.
   if (target.force_update != 0) container["Labels"]["af.force-update"] = std::to_string(target.force_update);
 
-  target.service = {{"Name", view.name}, {"TaskTemplate", spec::normalise_observed(spec::task_schema(), task)}};
+  target.service = {{"Name", view.name},
+                    {"TaskTemplate", spec::normalise_observed(spec::task_schema(), task)}};
   for (const char* field : {"Labels", "Mode", "UpdateConfig", "RollbackConfig", "EndpointSpec"}) {
     if (written.contains(field)) target.service[field] = written[field];
   }

@@ -29,9 +29,11 @@ inline constexpr const char* restart_label = "af.restart";
 bool stays_with_volumes(const Json& service);
 
 /// Fails with what the service must wait for.
-Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls, const Record& record);
+Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls,
+                                       const Record& record);
 
 /// The object in the swarm that holds a declared version, or null.
-const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id, const Retired& version);
+const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
+                                  const Retired& version);
 
 }  // namespace af::reconcile

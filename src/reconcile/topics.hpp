@@ -23,10 +23,14 @@ inline constexpr const char* events = "AFEvents";
 /// Where documents of this kind are declared.
 inline const char* of(spec::Kind kind) {
   switch (kind) {
-    case spec::Kind::network: return networks;
-    case spec::Kind::config: return configs;
-    case spec::Kind::secret: return secrets;
-    case spec::Kind::service: break;
+    case spec::Kind::network:
+      return networks;
+    case spec::Kind::config:
+      return configs;
+    case spec::Kind::secret:
+      return secrets;
+    case spec::Kind::service:
+      break;
   }
   return desired;
 }

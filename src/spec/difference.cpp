@@ -11,7 +11,8 @@ Json variables_by_name(const Json& entries) {
   Json variables = Json::object();
   for (const std::string& entry : texts_of(entries)) {
     const std::size_t equals = entry.find('=');
-    variables[entry.substr(0, equals)] = equals == std::string::npos ? Json(true) : Json(entry.substr(equals + 1));
+    variables[entry.substr(0, equals)] =
+        equals == std::string::npos ? Json(true) : Json(entry.substr(equals + 1));
   }
   return variables;
 }

@@ -81,7 +81,8 @@ Result<Document> parse_document(Kind kind, const Json& written, const std::strin
   document.name = text_of(dig(document.normal, "Name"));
   document.stack = text_of(dig(document.normal, "Stack"));
   if (!name.empty() && document.name != name) {
-    return Error{Code::invalid, fmt::format("Name is {}, but the key is {}.", quote(document.name), quote(name)),
+    return Error{Code::invalid,
+                 fmt::format("Name is {}, but the key is {}.", quote(document.name), quote(name)),
                  child_pointer("", name_key)};
   }
   return document;

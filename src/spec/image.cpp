@@ -29,9 +29,11 @@ std::string Image::text() const {
   // Docker's own short form, so that two spellings of one image restart nothing.
   std::string_view name = repository;
   for (const std::string_view hub : {"docker.io/", "index.docker.io/"}) {
-    if (name.starts_with(hub) && host_of(repository.substr(hub.size())).empty()) name.remove_prefix(hub.size());
+    if (name.starts_with(hub) && host_of(repository.substr(hub.size())).empty())
+      name.remove_prefix(hub.size());
   }
-  if (name.starts_with("library/") && name.rfind('/') == name.find('/')) name.remove_prefix(name.find('/') + 1);
+  if (name.starts_with("library/") && name.rfind('/') == name.find('/'))
+    name.remove_prefix(name.find('/') + 1);
   return std::string(name) + (shown.empty() ? "" : ":" + shown) + (digest.empty() ? "" : "@" + digest);
 }
 
@@ -46,7 +48,8 @@ std::optional<Image> parse_image(std::string_view text) {
     if (parts.size() != 2 || !is_word(parts[0], "") || parts[1].size() < 32 || !is_hex(parts[1])) return {};
     text = text.substr(0, at);
   }
-  if (const std::size_t colon = text.find_last_of(":/"); colon != std::string_view::npos && text[colon] == ':') {
+  if (const std::size_t colon = text.find_last_of(":/");
+      colon != std::string_view::npos && text[colon] == ':') {
     image.tag = text.substr(colon + 1);
     if (image.tag.empty() || image.tag.size() > 128 || !is_word(image.tag, "_.-")) return {};
     text = text.substr(0, colon);
@@ -55,7 +58,8 @@ std::optional<Image> parse_image(std::string_view text) {
   const std::string host = host_of(image.repository);
   if (text.size() > 255 || !is_word(host, ".-:[]") || host.starts_with('.')) return {};
   for (const std::string& part : split(text.substr(host.empty() ? 0 : host.size() + 1), '/')) {
-    if (part.empty() || part != lower(part) || !is_word(part, "._-") || !is_word(part.substr(0, 1), "")) return {};
+    if (part.empty() || part != lower(part) || !is_word(part, "._-") || !is_word(part.substr(0, 1), ""))
+      return {};
   }
   return image;
 }

@@ -26,7 +26,8 @@ std::string variable_name(const Json& entry) {
 void find_places(const Field& field, std::string_view name, const std::string& path,
                  std::vector<std::string>& places) {
   for (const Field& member : field.members) {
-    const std::string place = path.empty() || member.name.empty() ? path + member.name : path + "." + member.name;
+    const std::string place =
+        path.empty() || member.name.empty() ? path + member.name : path + "." + member.name;
     if (equal_ignoring_case(member.name, name)) places.push_back(place);
     find_places(member, name, place, places);
   }
@@ -113,7 +114,8 @@ class Walker {
     if (written.is_number_integer()) {
       // Whoever writes `"StopGracePeriod": 30` means seconds, and would get a kill at once.
       if (strict() && written > 0 && written < 1000) {
-        throw Fault{fmt::format("A number counts nanoseconds here. For seconds, write \"{}s\".", dump(written))};
+        throw Fault{
+            fmt::format("A number counts nanoseconds here. For seconds, write \"{}s\".", dump(written))};
       }
       return written;
     }
@@ -148,8 +150,9 @@ class Walker {
     std::string hint = places.empty() ? suggestion(name, known) : "";
     if (hint.empty()) {
       if (places.empty()) find_places(root_, name, "", places);
-      hint = places.empty() ? " Known here: " + join(known) + "."
-                            : " It belongs at " + *std::ranges::min_element(places, {}, &std::string::size) + ".";
+      hint = places.empty()
+                 ? " Known here: " + join(known) + "."
+                 : " It belongs at " + *std::ranges::min_element(places, {}, &std::string::size) + ".";
     }
     return "Unknown field " + quote(name) + "." + hint;
   }
@@ -175,7 +178,8 @@ class Walker {
       result[member->name] = std::move(value);
     }
     for (const Field& member : field.members) {
-      if (strict() && member.required && !result.contains(member.name)) throw Fault{member.name + " is missing."};
+      if (strict() && member.required && !result.contains(member.name))
+        throw Fault{member.name + " is missing."};
     }
     return result;
   }
@@ -219,7 +223,8 @@ class Walker {
     for (std::size_t i = 0; i < list.size(); ++i) {
       const std::string name = variable_name(list[i]);
       if (strict() && name.empty()) {
-        throw Error{Code::invalid, "Expected NAME=value, but the name is empty.", fmt::format("{}/{}", pointer, i)};
+        throw Error{Code::invalid, "Expected NAME=value, but the name is empty.",
+                    fmt::format("{}/{}", pointer, i)};
       }
       if (!by_name.insert_or_assign(name, list[i]).second && strict()) {
         warnings_->push_back("Env sets " + quote(name) + " more than once; the last value counts.");

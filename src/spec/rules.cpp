@@ -11,6 +11,7 @@
 #include "spec/constraint.hpp"
 #include "spec/image.hpp"
 #include "spec/schema.hpp"
+#include "spec/service.hpp"
 
 namespace af::spec::rules {
 namespace {
@@ -20,8 +21,10 @@ void check_name(const std::string& name, std::size_t longest, std::string_view p
       is_word(std::string{name.front(), name.back()}, "")) {
     return;
   }
-  throw Fault{fmt::format("{} is no valid name: use up to {} letters, digits and \"{}\", with a letter or digit "
-                          "at each end.", quote(name), longest, punctuation)};
+  throw Fault{
+      fmt::format("{} is no valid name: use up to {} letters, digits and \"{}\", with a letter or digit "
+                  "at each end.",
+                  quote(name), longest, punctuation)};
 }
 
 /// True for the inside of `{{ }}` that is meant for Swarm's template engine.
@@ -80,7 +83,8 @@ void object_name(Json& name, Warnings&) {
 
 void image(Json& image, Warnings&) {
   if (parse_image(text_of(image))) return;
-  throw Fault{quote(text_of(image)) + " is no image reference: expected [registry/]name[:tag][@digest], with the "
+  throw Fault{quote(text_of(image)) +
+              " is no image reference: expected [registry/]name[:tag][@digest], with the "
               "name in lower case."};
 }
 
@@ -118,7 +122,9 @@ void file_reference(Json& reference, Warnings&) {
   if (reference.contains("Runtime")) return;
   // Without an owner the task fails, and without a mode nobody can read the file.
   Json file = {{"Name", reference[reference.contains("SecretName") ? "SecretName" : "ConfigName"]},
-               {"UID", "0"}, {"GID", "0"}, {"Mode", 0444}};
+               {"UID", "0"},
+               {"GID", "0"},
+               {"Mode", 0444}};
   if (reference.contains("File")) file.update(reference["File"]);
   reference["File"] = std::move(file);
 }
@@ -141,8 +147,10 @@ void constraint(Json& text, Warnings& warnings) {
   if (std::ranges::count(own_keys, parsed->key) == 0 && !parsed->key.starts_with(node_label_prefix) &&
       !parsed->key.starts_with(engine_label_prefix)) {
     if (!parsed->key.starts_with("node.")) {
-      throw Fault{fmt::format("Swarm knows no {}. A constraint's key is one of {}, node.labels.NAME and "
-                              "engine.labels.NAME.", quote(parsed->key), join(own_keys))};
+      throw Fault{
+          fmt::format("Swarm knows no {}. A constraint's key is one of {}, node.labels.NAME and "
+                      "engine.labels.NAME.",
+                      quote(parsed->key), join(own_keys))};
     }
     parsed->key = std::string(node_label_prefix) + written.substr(5, parsed->key.size() - 5);
   }
@@ -166,7 +174,8 @@ void architecture(Json& name, Warnings& warnings) {
 }
 
 void memory(Json& bytes, Warnings&) {
-  if (bytes != 0 && bytes < (4 << 20)) throw Fault{"Swarm needs at least 4M here. A plain number counts bytes."};
+  if (bytes != 0 && bytes < (4 << 20))
+    throw Fault{"Swarm needs at least 4M here. A plain number counts bytes."};
 }
 
 void cpus(Json& nano_cpus, Warnings&) {
@@ -200,7 +209,8 @@ void endpoint(Json& endpoint, Warnings& warnings) {
     }
     const std::string inner = dump(dig(port, "TargetPort")) + "/" + protocol;
     if (on_host && !host_targets.insert(inner).second) {
-      warnings.push_back("Two host ports have the target " + inner + "; older engines publish only one of them.");
+      warnings.push_back("Two host ports have the target " + inner +
+                         "; older engines publish only one of them.");
     }
   }
 }
@@ -225,7 +235,11 @@ void service(Json& service, Warnings& warnings) {
   gather_task_template(service);
   if (dig(service, "TaskTemplate", "ContainerSpec").is_null()) throw Fault{"ContainerSpec.Image is missing."};
   if (!service.contains("Mode")) service["Mode"] = {{"Replicated", {{"Replicas", 1}}}};
-  if (service["Mode"].contains("ReplicatedJob") || service["Mode"].contains("GlobalJob")) {
+  if (is_job(service)) {
+    if (has_health_check(service)) {
+      warnings.emplace_back(
+          "Swarm counts a job as complete if it exits with 0 on being stopped as unhealthy.");
+    }
     if (service.erase("UpdateConfig") + service.erase("RollbackConfig") > 0) {
       warnings.emplace_back("A job has no rollout, so UpdateConfig and RollbackConfig have no effect.");
     }
@@ -234,12 +248,17 @@ void service(Json& service, Warnings& warnings) {
     throw Fault{"A service cannot depend on itself."};
   }
   for (const Json& network : dig(service, "TaskTemplate", "Networks")) {
-    if (dig(network, "Target") == "ingress") throw Fault{"No service can join the network ingress. Publish a port."};
+    if (dig(network, "Target") == "ingress")
+      throw Fault{"No service can join the network ingress. Publish a port."};
   }
   const Json& ports = dig(service, "EndpointSpec", "Ports");
-  const auto is_fixed = [](const Json& port) { return dig(port, "PublishMode") == "host" && port.contains("PublishedPort"); };
-  if (dig(service, "UpdateConfig", "Order") == "start-first" && std::any_of(ports.begin(), ports.end(), is_fixed)) {
-    warnings.emplace_back("With start-first and a fixed host port, an update needs a node on which the port is free.");
+  const auto is_fixed = [](const Json& port) {
+    return dig(port, "PublishMode") == "host" && port.contains("PublishedPort");
+  };
+  if (dig(service, "UpdateConfig", "Order") == "start-first" &&
+      std::any_of(ports.begin(), ports.end(), is_fixed)) {
+    warnings.emplace_back(
+        "With start-first and a fixed host port, an update needs a node on which the port is free.");
   }
 }
 

@@ -43,6 +43,16 @@ bool is_job(const Json& service) {
   return mode == Mode::replicated_job || mode == Mode::global_job;
 }
 
+bool has_health_check(const Json& service) {
+  const Json& check = dig(container_of(service), "Healthcheck");
+  return !check.is_null() && (dig(check, "Test").empty() || dig(check, "Test")[0] != "NONE");
+}
+
+bool may_complete(const Json& service) {
+  const bool is_always_restarted = dig(service, "TaskTemplate", "RestartPolicy", "Condition").is_null();
+  return is_job(service) || (!is_always_restarted && !has_health_check(service));
+}
+
 bool is_global(const Json& service) {
   const Mode mode = mode_of(service);
   return mode == Mode::global || mode == Mode::global_job;
@@ -74,10 +84,12 @@ Duration progress_deadline(const Json& service) {
 std::vector<std::string> references(const Json& service, Kind kind) {
   std::vector<std::string> names;
   if (kind == Kind::network) {
-    for (const Json& network : dig(service, "TaskTemplate", "Networks")) names.push_back(text_of(dig(network, "Target")));
+    for (const Json& network : dig(service, "TaskTemplate", "Networks"))
+      names.push_back(text_of(dig(network, "Target")));
   } else {
     const std::string& word = name_of(kind);
-    for (const Json& file : dig(container_of(service), word + "s")) names.push_back(text_of(dig(file, word + "Name")));
+    for (const Json& file : dig(container_of(service), word + "s"))
+      names.push_back(text_of(dig(file, word + "Name")));
   }
   return names;
 }
@@ -89,8 +101,10 @@ std::vector<std::string> local_volumes(const Json& service) {
     const std::string& driver_name = text_of(dig(driver, "Name"));
     // The local driver also mounts NFS and CIFS shares, which every node sees alike.
     const std::string& type = text_of(dig(driver, "Options", "type"));
-    const bool shared = !(driver_name.empty() || driver_name == "local") || type.starts_with("nfs") || type == "cifs";
-    if (dig(mount, "Type") == "volume" && mount.contains("Source") && !shared) names.push_back(text_of(mount["Source"]));
+    const bool shared =
+        !(driver_name.empty() || driver_name == "local") || type.starts_with("nfs") || type == "cifs";
+    if (dig(mount, "Type") == "volume" && mount.contains("Source") && !shared)
+      names.push_back(text_of(mount["Source"]));
   }
   std::ranges::sort(names);
   return names;

@@ -16,6 +16,10 @@ Mode mode_of(const Json& service);
 /// As the field `Mode` spells it.
 std::string_view name_of(Mode mode);
 bool is_job(const Json& service);
+bool has_health_check(const Json& service);
+/// An instance that ends with code 0 has done its work. With a health check that cannot be told: Swarm
+/// stops an unhealthy container with SIGTERM, and calls it complete if it then exits with 0.
+bool may_complete(const Json& service);
 bool is_global(const Json& service);
 /// The replicas or completions asked for; 0 for a global service.
 std::int64_t replicas_of(const Json& service);

@@ -19,7 +19,8 @@ constexpr std::size_t checksum_size = 4;
 /// CRC-32, low byte first. SQLite does not notice a changed byte inside a value.
 std::string checksum(std::string_view bytes) {
   const uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  return {static_cast<char>(sum), static_cast<char>(sum >> 8), static_cast<char>(sum >> 16), static_cast<char>(sum >> 24)};
+  return {static_cast<char>(sum), static_cast<char>(sum >> 8), static_cast<char>(sum >> 16),
+          static_cast<char>(sum >> 24)};
 }
 
 std::string seal(const google::protobuf::MessageLite& message) {
@@ -44,8 +45,9 @@ void store_entry(const Entry& entry, stored::Entry& out) {
 }
 
 EntryPtr take_entry(stored::Entry& in) {
-  return std::make_shared<const Entry>(Entry{std::move(*in.mutable_key()), std::move(*in.mutable_value()), in.revision(),
-                                             Time(Time::duration(in.unix_milliseconds())), std::move(*in.mutable_writer())});
+  return std::make_shared<const Entry>(Entry{std::move(*in.mutable_key()), std::move(*in.mutable_value()),
+                                             in.revision(), Time(Time::duration(in.unix_milliseconds())),
+                                             std::move(*in.mutable_writer())});
 }
 
 }  // namespace
@@ -73,8 +75,10 @@ il::Batch decode_batch(std::string_view bytes) {
   il::Batch batch{in.head(), in.reserved()};
   for (stored::Event& event : *in.mutable_events()) {
     EntryPtr entry = take_entry(*event.mutable_entry());
-    if (batch.changes.empty() || batch.changes.back().revision != entry->revision) batch.changes.push_back({entry->revision});
-    batch.changes.back().events.push_back({static_cast<Event::Kind>(event.kind()), event.topic(), std::move(entry)});
+    if (batch.changes.empty() || batch.changes.back().revision != entry->revision)
+      batch.changes.push_back({entry->revision});
+    batch.changes.back().events.push_back(
+        {static_cast<Event::Kind>(event.kind()), event.topic(), std::move(entry)});
   }
   return batch;
 }

@@ -15,7 +15,8 @@ std::string_view Database::Row::bytes(int column) const {
 
 Database::Database(const std::filesystem::path& file) : connection_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status = sqlite3_open_v2(
+      file.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(opened);
   if (status != SQLITE_OK) fail();
   sqlite3_db_config(opened, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
@@ -38,13 +39,16 @@ int Database::run(const char* sql, std::initializer_list<Parameter> parameters,
     if (sqlite3_prepare_v2(connection_.get(), sql, -1, &fresh, nullptr) != SQLITE_OK) fail();
     prepared = statements_.try_emplace(sql, fresh, sqlite3_finalize).first;
   }
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared->second.get(), sqlite3_reset);
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared->second.get(),
+                                                                        sqlite3_reset);
   int place = 0;
   for (const Parameter& parameter : parameters) {
     const auto* bytes = std::get_if<std::string_view>(&parameter);
-    const int bound = bytes != nullptr
-        ? sqlite3_bind_blob64(statement.get(), ++place, bytes->data(), bytes->size(), nullptr)
-        : sqlite3_bind_int64(statement.get(), ++place, static_cast<sqlite3_int64>(std::get<0>(parameter)));
+    const int bound =
+        bytes != nullptr
+            ? sqlite3_bind_blob64(statement.get(), ++place, bytes->data(), bytes->size(), nullptr)
+            : sqlite3_bind_int64(statement.get(), ++place,
+                                 static_cast<sqlite3_int64>(std::get<0>(parameter)));
     if (bound != SQLITE_OK) fail();
   }
   int status = SQLITE_OK;

@@ -23,10 +23,12 @@ constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 void create_tables(Database& database) {
   database.atomically([&] {
     // `head` and the columns after it describe the checkpoint in force.
-    database.run("CREATE TABLE il (id BLOB, epoch INTEGER, head INTEGER, reserved INTEGER, time INTEGER,"
-                 " history_floor INTEGER, pieces INTEGER)");
+    database.run(
+        "CREATE TABLE il (id BLOB, epoch INTEGER, head INTEGER, reserved INTEGER, time INTEGER,"
+        " history_floor INTEGER, pieces INTEGER)");
     database.run("CREATE TABLE log (head INTEGER PRIMARY KEY, batch BLOB NOT NULL)");
-    database.run("CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, head INTEGER NOT NULL, part BLOB NOT NULL)");
+    database.run(
+        "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, head INTEGER NOT NULL, part BLOB NOT NULL)");
     const std::string id = random_hex(12);
     const std::uint64_t epoch = std::stoull(random_hex(4), nullptr, 16) + 1;
     database.run("INSERT INTO il VALUES (?, ?, 0, 0, 0, 0, 0)", {id, epoch});
@@ -40,7 +42,8 @@ class Sqlite final : public il::Storage {
   Sqlite(Loop& loop, const std::filesystem::path& file) : loop_(loop), database_(file) {
     const std::uint64_t format = database_.number("PRAGMA user_version");
     if (format > sqlite_format) {
-      throw std::runtime_error(fmt::format("it has the format {}, and this afd reads up to {}. Use a newer afd", format, sqlite_format));
+      throw std::runtime_error(fmt::format(
+          "it has the format {}, and this afd reads up to {}. Use a newer afd", format, sqlite_format));
     }
     if (format == 0 && database_.number("SELECT count(*) FROM sqlite_schema") != 0) {
       throw std::runtime_error("it is a database of some other program");
@@ -65,15 +68,17 @@ class Sqlite final : public il::Storage {
     il::Recovered recovered;
     il::Checkpoint& checkpoint = recovered.checkpoint;
     std::uint64_t pieces = 0;
-    database_.run("SELECT id, epoch, head, reserved, time, history_floor, pieces FROM il", {}, [&](const Row& row) {
-      recovered.id = row.bytes(0);
-      recovered.epoch = row.number(1);
-      checkpoint = {row.number(2), row.number(3), Time(Time::duration(row.number(4))), row.number(5)};
-      pieces = row.number(6);
-    });
+    database_.run(
+        "SELECT id, epoch, head, reserved, time, history_floor, pieces FROM il", {}, [&](const Row& row) {
+          recovered.id = row.bytes(0);
+          recovered.epoch = row.number(1);
+          checkpoint = {row.number(2), row.number(3), Time(Time::duration(row.number(4))), row.number(5)};
+          pieces = row.number(6);
+        });
     database_.run("SELECT part FROM checkpoint WHERE head = ? ORDER BY piece", {checkpoint.head},
                   [&](const Row& row) { checkpoint.parts.push_back(decode_part(row.bytes(0))); });
-    if (recovered.id.empty() || checkpoint.parts.size() != pieces) throw std::runtime_error("its checkpoint is incomplete");
+    if (recovered.id.empty() || checkpoint.parts.size() != pieces)
+      throw std::runtime_error("its checkpoint is incomplete");
     recovered.log = batches_after(checkpoint.history_floor);
     return recovered;
   }
@@ -129,8 +134,9 @@ class Sqlite final : public il::Storage {
   il::AppendResult try_append(Revision expected_head, const il::Batch& batch) {
     try {
       const std::string bytes = encode_batch(batch);
-      const int added = database_.run("INSERT INTO log SELECT ?, ? WHERE (SELECT coalesce(max(head), 0) FROM log) = ?",
-                                      {batch.head, bytes, expected_head});
+      const int added =
+          database_.run("INSERT INTO log SELECT ?, ? WHERE (SELECT coalesce(max(head), 0) FROM log) = ?",
+                        {batch.head, bytes, expected_head});
       if (std::exchange(failing_, false)) spdlog::info("the data folder takes writes again");
       if (added == 1) return il::Appended{};
       il::Overtaken overtaken{batches_after(expected_head)};
@@ -143,7 +149,8 @@ class Sqlite final : public il::Storage {
         return Error{Code::storage_full, "The disk of afd's data folder is full. Nothing was written."};
       }
       // After a failed sync, the disk may or may not hold the commit.
-      return Error{Code::in_doubt, fmt::format("The write may or may not have been stored: {}.", error.what())};
+      return Error{Code::in_doubt,
+                   fmt::format("The write may or may not have been stored: {}.", error.what())};
     }
   }
 
@@ -154,7 +161,8 @@ class Sqlite final : public il::Storage {
       bytes += sizeof(Entry) + part.entries[job.entry]->key.size() + part.entries[job.entry]->value.size();
     }
     if (job.entry > first) {
-      const std::string piece = encode_part(part.topic, std::span(part.entries).subspan(first, job.entry - first));
+      const std::string piece =
+          encode_part(part.topic, std::span(part.entries).subspan(first, job.entry - first));
       database_.atomically([&] {
         // An attempt before a restart may have left pieces under the same head.
         if (job.pieces == 0) database_.run("DELETE FROM checkpoint WHERE head = ?", {job.checkpoint.head});
@@ -170,10 +178,12 @@ class Sqlite final : public il::Storage {
 
   /// Deletes a little of what the checkpoint in force does not need. The last batch stays, as the head.
   bool sweep() {
-    return database_.run("DELETE FROM checkpoint WHERE piece IN"
-                         " (SELECT piece FROM checkpoint WHERE head != (SELECT head FROM il) LIMIT 16)") > 0 ||
-           database_.run("DELETE FROM log WHERE head IN (SELECT head FROM log WHERE"
-                         " head <= (SELECT min(history_floor, head - 1) FROM il) ORDER BY head LIMIT 512)") > 0;
+    return database_.run(
+               "DELETE FROM checkpoint WHERE piece IN"
+               " (SELECT piece FROM checkpoint WHERE head != (SELECT head FROM il) LIMIT 16)") > 0 ||
+           database_.run(
+               "DELETE FROM log WHERE head IN (SELECT head FROM log WHERE"
+               " head <= (SELECT min(history_floor, head - 1) FROM il) ORDER BY head LIMIT 512)") > 0;
   }
 
   /// Returns false when there is nothing left to do.

@@ -35,7 +35,8 @@ Result<Json> ask_helper(const std::string& helper, const std::string& address) {
   if (!is_word(helper, "-_.") || !is_word(address, "-_.:/[]")) {
     return Error{Code::invalid, quote(helper) + " is no name of a credential helper."};
   }
-  const std::string command = fmt::format("printf %s '{}' | timeout 10 'docker-credential-{}' get 2>/dev/null", address, helper);
+  const std::string command =
+      fmt::format("printf %s '{}' | timeout 10 'docker-credential-{}' get 2>/dev/null", address, helper);
   std::FILE* pipe = popen(command.c_str(), "re");
   if (pipe == nullptr) return Error{Code::unavailable, "Cannot start a credential helper."};
   std::string output(64 << 10, '\0');
@@ -74,7 +75,8 @@ class CredentialCache {
     known.waiters.push_back(std::move(done));
     if (known.waiters.size() > 1) return;
     auto finish = lifetime_.guard([this, &known](const Result<std::string>& value) {
-      if (!value && value.error().message != known.complaint) spdlog::warn("no registry credentials: {}", value.error().message);
+      if (!value && value.error().message != known.complaint)
+        spdlog::warn("no registry credentials: {}", value.error().message);
       known.complaint = value ? "" : value.error().message;
       known.value = value ? *value : "";
       known.read_at = loop_.instant();
@@ -111,7 +113,8 @@ Result<std::string> read_credentials(const std::string& folder, const std::strin
   const std::string address = registry_of(registry) == "docker.io" ? hub_address : registry;
   std::string helper = text_of(entry_for(dig(*config, "credHelpers"), registry));
   if (helper.empty()) helper = text_of(dig(*config, "credsStore"));
-  auto login = helper.empty() ? stored_login(entry_for(dig(*config, "auths"), registry)) : ask_helper(helper, address);
+  auto login =
+      helper.empty() ? stored_login(entry_for(dig(*config, "auths"), registry)) : ask_helper(helper, address);
   if (!login) return login.error();
   if (login->is_null()) return std::string();
   (*login)["serveraddress"] = address;
@@ -123,7 +126,8 @@ Result<std::string> read_credentials(const std::string& folder, const std::strin
 }
 
 Credentials docker_credentials(Loop& loop, std::string folder) {
-  return [cache = std::make_shared<CredentialCache>(loop, std::move(folder))](const std::string& registry, CredentialCache::Waiter done) {
+  return [cache = std::make_shared<CredentialCache>(loop, std::move(folder))](const std::string& registry,
+                                                                              CredentialCache::Waiter done) {
     cache->find(registry, std::move(done));
   };
 }

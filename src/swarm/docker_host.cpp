@@ -23,7 +23,8 @@ Result<net::Address> address_of(const DockerHost& host) {
   std::string place = host.url.substr(separator == std::string::npos ? 0 : separator + 3);
   if (scheme == "unix" && !place.empty()) return net::Address{.path = place};
   if (scheme != "tcp" && scheme != "http" && scheme != "https") {
-    return Error{Code::invalid, "The Docker host " + quote(host.url) + " is neither unix://PATH nor tcp://HOST:PORT."};
+    return Error{Code::invalid,
+                 "The Docker host " + quote(host.url) + " is neither unix://PATH nor tcp://HOST:PORT."};
   }
   if (place.ends_with('/')) place.pop_back();
   const bool secure = scheme == "https" || !host.certificates.empty();

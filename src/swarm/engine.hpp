@@ -68,8 +68,8 @@ class Engine {
   void has_image(const std::string& image, Reply<bool> done);
 
   /// `on_open` runs when the engine has answered. `on_end` always gets a fault: the stream has no end.
-  [[nodiscard]] Handle watch_events(std::function<void()> on_open, std::function<void(const EngineEvent&)> on_event,
-                                    Reply<> on_end);
+  [[nodiscard]] Handle watch_events(std::function<void()> on_open,
+                                    std::function<void(const EngineEvent&)> on_event, Reply<> on_end);
   /// One task's, because a service's log never ends while one of its nodes is away.
   [[nodiscard]] Handle read_log(const Task& task, const LogQuery& query,
                                 std::function<void(std::vector<LogLine>)> on_lines, Reply<> on_end);
@@ -79,7 +79,8 @@ class Engine {
   void call(net::HttpCall call, Reply<Json> done);
   void write(net::HttpCall call, const Json& body, Reply<Json> done);
   void with_credentials(const std::string& image, net::HttpCall call, Reply<Json> done);
-  void add_predefined_networks(std::vector<Object> networks, std::vector<std::string> names, Reply<std::vector<Object>> done);
+  void add_predefined_networks(std::vector<Object> networks, std::vector<std::string> names,
+                               Reply<std::vector<Object>> done);
 
   net::Http& http_;
   Credentials credentials_;

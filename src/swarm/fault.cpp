@@ -17,8 +17,11 @@ Fault classify(const net::HttpMessage& response) {
     if (response.status < 500 || response.status == 501) return Kind::refused;
     if (says("update out of sequence")) return Kind::stale;
     if (says("not a swarm manager") || says("needs to be unlocked")) return Kind::not_a_manager;
-    if (says("leader") || says("DeadlineExceeded") || says("deadline exceeded") || says("raft")) return Kind::no_quorum;
-    if (response.status != 500 || says("code = Unavailable") || says("code = Canceled")) return Kind::unreachable;
+    if (says("lost leader") || says("have a leader") || says("cluster leader") || says("deadline exceeded") ||
+        says("raft: "))
+      return Kind::no_quorum;
+    if (response.status != 500 || says("code = Unavailable") || says("code = Canceled"))
+      return Kind::unreachable;
     return Kind::refused;
   }();
   return {kind, text.empty() ? "status " + std::to_string(response.status) : scrubbed(text)};

@@ -26,7 +26,8 @@ std::vector<LogLine> LogDecoder::feed(std::string_view bytes) {
   std::string_view rest = unread_;
   std::vector<LogLine> lines;
   while (framed_ && rest.size() >= frame_header) {
-    const std::size_t size = boost::endian::load_big_u32(reinterpret_cast<const unsigned char*>(rest.data()) + 4);
+    const std::size_t size =
+        boost::endian::load_big_u32(reinterpret_cast<const unsigned char*>(rest.data()) + 4);
     if (rest.size() < frame_header + size) break;
     lines.push_back(parse_line(rest.substr(frame_header, size), rest[0] != 1));
     rest.remove_prefix(frame_header + size);

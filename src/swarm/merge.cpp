@@ -12,7 +12,9 @@ std::uint64_t version_in(const Json& object) {
 /// Returns true if anything differs.
 bool merge_task_list(std::vector<Task>& tasks, std::vector<const Json*>& listed, Instant now) {
   const auto id_of = [](const Json* task) -> const std::string& { return text_of(dig(*task, "ID")); };
-  const auto is_same = [&](const Task& task, const Json* read) { return task.id == id_of(read) && task.version == version_in(*read); };
+  const auto is_same = [&](const Task& task, const Json* read) {
+    return task.id == id_of(read) && task.version == version_in(*read);
+  };
   std::ranges::sort(listed, {}, id_of);
   if (std::equal(tasks.begin(), tasks.end(), listed.begin(), listed.end(), is_same)) return false;
 
@@ -30,7 +32,8 @@ bool merge_task_list(std::vector<Task>& tasks, std::vector<const Json*>& listed,
 
 }  // namespace
 
-std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed, const std::set<std::string>* asked) {
+std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed,
+                                     const std::set<std::string>* asked) {
   std::set<std::string> changed;
   std::set<std::string_view> present;
   for (const Json& read : listed) {
@@ -42,14 +45,16 @@ std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed, con
     changed.insert(name);
   }
   std::erase_if(snapshot.services, [&](const auto& known) {
-    const bool gone = (asked == nullptr || asked->contains(known.second.id)) && !present.contains(known.first);
+    const bool gone =
+        (asked == nullptr || asked->contains(known.second.id)) && !present.contains(known.first);
     if (gone) changed.insert(known.first);
     return gone;
   });
   return changed;
 }
 
-std::set<std::string> merge_tasks(Snapshot& snapshot, const Json& listed, const std::vector<std::string>& asked, Instant now) {
+std::set<std::string> merge_tasks(Snapshot& snapshot, const Json& listed,
+                                  const std::vector<std::string>& asked, Instant now) {
   std::unordered_map<std::string, std::vector<const Json*>> by_service;
   for (const std::string& id : asked) by_service[id];
   if (asked.empty()) {

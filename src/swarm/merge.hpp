@@ -10,10 +10,12 @@
 namespace af::swarm {
 
 /// `listed` is all services, or else those of `asked` that exist. Returns the names that changed.
-std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed, const std::set<std::string>* asked);
+std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed,
+                                     const std::set<std::string>* asked);
 
 /// `listed` is all tasks, or else those of the services `asked`. Returns the IDs of the services whose
 /// tasks changed.
-std::set<std::string> merge_tasks(Snapshot& snapshot, const Json& listed, const std::vector<std::string>& asked, Instant now);
+std::set<std::string> merge_tasks(Snapshot& snapshot, const Json& listed,
+                                  const std::vector<std::string>& asked, Instant now);
 
 }  // namespace af::swarm

@@ -13,8 +13,8 @@ namespace af::swarm {
 namespace {
 
 constexpr std::array<std::string_view, 15> state_names = {
-    "new", "allocated", "pending", "assigned", "accepted", "preparing", "ready", "starting", "running",
-    "complete", "shutdown", "failed", "rejected", "remove", "orphaned"};
+    "new",     "allocated", "pending",  "assigned", "accepted", "preparing", "ready",   "starting",
+    "running", "complete",  "shutdown", "failed",   "rejected", "remove",    "orphaned"};
 
 TaskState parse_state(const Json& name) {
   const auto* found = std::ranges::find(state_names, text_of(name));
@@ -138,7 +138,8 @@ Object parse_object(spec::Kind kind, const Json& object) {
       .name = text_of(dig(written, "Name")),
       .owner = text_of(dig(labels, spec::label::owner)),
       .declared_name = text_of(declared.is_null() ? dig(written, "Name") : declared),
-      .version = kind == spec::Kind::config ? config_version(written) : text_of(dig(labels, spec::label::version)),
+      .version =
+          kind == spec::Kind::config ? config_version(written) : text_of(dig(labels, spec::label::version)),
   };
 }
 

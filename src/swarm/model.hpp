@@ -33,8 +33,21 @@ struct Service {
 
 /// In the order in which a task goes through them.
 enum class TaskState {
-  fresh, allocated, pending, assigned, accepted, preparing, ready, starting, running,
-  complete, shutdown, failed, rejected, remove, orphaned,
+  fresh,
+  allocated,
+  pending,
+  assigned,
+  accepted,
+  preparing,
+  ready,
+  starting,
+  running,
+  complete,
+  shutdown,
+  failed,
+  rejected,
+  remove,
+  orphaned,
 };
 std::string_view name_of(TaskState state);
 

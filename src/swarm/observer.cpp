@@ -18,7 +18,8 @@ constexpr std::size_t most_by_id = 6;
 
 }  // namespace
 
-Observer::Observer(Loop& loop, Engine& engine, ObserverOptions options, std::function<void(const Changes&)> on_change)
+Observer::Observer(Loop& loop, Engine& engine, ObserverOptions options,
+                   std::function<void(const Changes&)> on_change)
     : loop_(loop), engine_(engine), options_(options), on_change_(std::move(on_change)) {
   connect();
 }
@@ -44,8 +45,9 @@ void Observer::connect() {
       wanted_.all_services = wanted_.nodes = wanted_.objects = true;
       start_survey();
     };
-    events_ = engine_.watch_events(on_open, [this](const EngineEvent& event) { on_event(event); },
-                                   [this](const Result<std::monostate, Fault>& ended) { lose(ended.error()); });
+    events_ = engine_.watch_events(
+        on_open, [this](const EngineEvent& event) { on_event(event); },
+        [this](const Result<std::monostate, Fault>& ended) { lose(ended.error()); });
   }));
 }
 
@@ -56,7 +58,10 @@ void Observer::lose(const Fault& fault) {
   timer_due_.reset();
   wanted_.asked.merge(std::exchange(reading_, {}).asked);
   // A broken connection alone says little: the first time, it is tried again before anyone is told.
-  const Duration pause = failures_ == 0 ? Duration{} : std::min<Duration>(milliseconds(25) * (1 << std::min(failures_, 10)), options_.longest_reconnect);
+  const Duration pause =
+      failures_ == 0
+          ? Duration{}
+          : std::min<Duration>(milliseconds(25) * (1 << std::min(failures_, 10)), options_.longest_reconnect);
   timer_ = loop_.after(pause, [this] { connect(); });
   if (failures_++ == 0 || (fault_ && fault_->kind == fault.kind)) return;
   spdlog::warn("cannot use the Docker engine: {}", fault.message);
@@ -132,7 +137,10 @@ Instant Observer::next_poll() const {
 }
 
 SurveyPlan Observer::plan_survey(Instant now) const {
-  SurveyPlan plan{.all_services = wanted_.all_services, .service_ids = wanted_.ids, .nodes = wanted_.nodes, .objects = wanted_.objects};
+  SurveyPlan plan{.all_services = wanted_.all_services,
+                  .service_ids = wanted_.ids,
+                  .nodes = wanted_.nodes,
+                  .objects = wanted_.objects};
   for (const auto& [name, id] : wanted_.asked) plan.service_ids.insert(id);
   if (now - last_resync_ >= options_.resync) plan.all_services = plan.nodes = plan.objects = true;
   if (plan.service_ids.size() > most_by_id || plan.service_ids.contains("")) plan.all_services = true;
@@ -144,7 +152,9 @@ SurveyPlan Observer::plan_survey(Instant now) const {
     }
   }
   const bool all_due = now >= next_reading_of_all();
-  const bool all_exist = std::ranges::all_of(polled, [&](const std::string& id) { return plan.service_ids.contains(id) || names_by_id_.contains(id); });
+  const bool all_exist = std::ranges::all_of(polled, [&](const std::string& id) {
+    return plan.service_ids.contains(id) || names_by_id_.contains(id);
+  });
   if (!plan.all_services && !plan.nodes && !all_due && all_exist && polled.size() <= most_by_id) {
     plan.task_service_ids.assign(polled.begin(), polled.end());
   }
@@ -153,7 +163,8 @@ SurveyPlan Observer::plan_survey(Instant now) const {
 
 void Observer::start_survey() {
   const Instant now = loop_.instant();
-  const bool is_wanted = !wanted_.asked.empty() || !wanted_.ids.empty() || wanted_.all_services || wanted_.nodes || wanted_.objects;
+  const bool is_wanted = !wanted_.asked.empty() || !wanted_.ids.empty() || wanted_.all_services ||
+                         wanted_.nodes || wanted_.objects;
   SurveyPlan plan = plan_survey(now);
   Instant due = is_wanted ? now : next_poll();
   if (plan.task_service_ids.empty() && due <= now) due = lists_allowed_;
@@ -177,13 +188,15 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
   const Instant now = loop_.instant();
   Changes changes{.everything = !synced_};
   if (!synced_) {
-    if (fault_ || snapshot_.api == 0) spdlog::info("connected to the Docker engine, with API 1.{}", engine_.api());
+    if (fault_ || snapshot_.api == 0)
+      spdlog::info("connected to the Docker engine, with API 1.{}", engine_.api());
     snapshot_.api = engine_.api();
     snapshot_.own_node = engine_.node_id();
     snapshot_.connected_since = loop_.now();
   }
   if (plan.all_services || !plan.service_ids.empty()) {
-    changes.names = merge_services(snapshot_, survey.services, plan.all_services ? nullptr : &plan.service_ids);
+    changes.names =
+        merge_services(snapshot_, survey.services, plan.all_services ? nullptr : &plan.service_ids);
   }
   if (!changes.names.empty()) {
     std::erase_if(names_by_id_, [&](const auto& known) { return changes.names.contains(known.second); });
@@ -193,7 +206,8 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
   }
   const std::set<std::string> moved = merge_tasks(snapshot_, survey.tasks, plan.task_service_ids, now);
   for (const std::string& id : moved) {
-    if (const auto known = names_by_id_.find(id); known != names_by_id_.end()) changes.names.insert(known->second);
+    if (const auto known = names_by_id_.find(id); known != names_by_id_.end())
+      changes.names.insert(known->second);
   }
   for (auto& [name, followed] : followed_) {
     if (!moved.contains(followed.service_id) && !changes.names.contains(name)) continue;
@@ -215,7 +229,8 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
     all_tasks_read_ = began;
     read_since_all_.clear();
     task_count_ = std::ssize(survey.tasks);
-    lists_allowed_ = now + options_.quick_poll / 2 + microseconds(150) * (task_count_ + std::ssize(survey.services));
+    lists_allowed_ =
+        now + options_.quick_poll / 2 + microseconds(150) * (task_count_ + std::ssize(survey.services));
   }
   if (plan.all_services && plan.nodes && plan.objects) last_resync_ = began;
   last_survey_ = began;

@@ -38,7 +38,8 @@ class Observer {
     bool objects = false;
   };
 
-  Observer(Loop& loop, Engine& engine, ObserverOptions options, std::function<void(const Changes&)> on_change);
+  Observer(Loop& loop, Engine& engine, ObserverOptions options,
+           std::function<void(const Changes&)> on_change);
 
   const Snapshot& snapshot() const { return snapshot_; }
   /// The snapshot is whole, and is being kept up.

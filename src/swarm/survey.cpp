@@ -60,17 +60,22 @@ void survey(Engine& engine, SurveyPlan plan, Reply<Survey> done) {
         if (one.is_object()) found.services.push_back(std::move(one));
       });
       engine.inspect_service(id, [keep](Result<Json, Fault> one) {
-        keep(!one && one.error().kind == Fault::Kind::not_found ? Result<Json, Fault>(Json()) : std::move(one));
+        keep(!one && one.error().kind == Fault::Kind::not_found ? Result<Json, Fault>(Json())
+                                                                : std::move(one));
       });
     }
   }
-  if (asked.nodes) engine.list_nodes(part_of(round, [](Survey& found, std::vector<Node> all) { found.nodes = std::move(all); }));
+  if (asked.nodes)
+    engine.list_nodes(
+        part_of(round, [](Survey& found, std::vector<Node> all) { found.nodes = std::move(all); }));
   if (asked.objects) {
     for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
       engine.list_objects(kind, part_of(round, [](Survey& found, const std::vector<Object>& some) {
-        found.objects.insert(found.objects.end(), some.begin(), some.end());
-        std::ranges::sort(found.objects, {}, [](const Object& object) { return std::tie(object.kind, object.name, object.id); });
-      }));
+                            found.objects.insert(found.objects.end(), some.begin(), some.end());
+                            std::ranges::sort(found.objects, {}, [](const Object& object) {
+                              return std::tie(object.kind, object.name, object.id);
+                            });
+                          }));
     }
   }
   answered(round);

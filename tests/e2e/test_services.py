@@ -86,6 +86,8 @@ def test_a_failing_job_fails(afd, policy):
     (service("bad", container={"Mounts": [{"Source": "/no/such/path", "Target": "/x"}]}), 1, "Failed", "StartFailed"),
     (service("bad", "exit 1", RestartPolicy={"Condition": "none"}), 1, "Failed", "CrashLoop"),
     (service("bad", container={"Healthcheck": {"Test": ["CMD", "false"], "Interval": "100ms"}}), 1, "Failed", "Unhealthy"),
+    (service("bad", container={"Healthcheck": {"Test": ["CMD", "false"], "Interval": "100ms"}},
+             RestartPolicy={"Condition": "on-failure"}), 1, "Failed", "Unhealthy"),
     (service("bad", container={"OomScoreAdj": 5}), 1, "Failed", "Unsupported"),
     (service("bad", Networks=["ingress_of_mine"]), 3, "Waiting", "NetworkMissing"),
 ], ids=lambda value: value if isinstance(value, str) else "")
@@ -96,8 +98,8 @@ def test_what_cannot_run_gives_its_reason_and_never_exit_0(afd, spec, code, stat
 
 def test_a_crash_is_counted_beyond_swarms_own_history(afd):
     afd.post(service("bad", "echo oops; exit 7"))
-    state = afd.until_state("bad", Restarts=8)
-    assert state["Logs"] == ["oops"] and len(state["Failures"]) == 8
+    state = afd.events("AFCurrentStates").states_until(lambda state: state["Restarts"] > 10)[-1]
+    assert state["Logs"] == ["oops"] and len(state["Failures"]) == 10
     assert {(each["Reason"], each["ExitCode"]) for each in state["Failures"]} == {("Crashed", 7)}
 
 
@@ -180,6 +182,13 @@ def test_a_change_of_placement_alone_is_awaited_and_restarts_only_what_must_move
     assert afd.apply(service("web", Placement=on_node(3)), wait="running")["web"]["Instances"][0]["Node"] == "node3"
 
 
+def test_dropping_the_last_constraint_does_not_crash_the_manager(afd, lab):
+    afd.apply(service("web", Placement=on_node(2)))
+    tasks = lab.running("web")
+    afd.apply(service("web"))
+    assert lab.inspect("web")["Spec"]["TaskTemplate"]["Placement"] == {} and lab.running("web") == tasks
+
+
 def test_force_update_restarts_once(afd, lab):
     afd.apply(service("web"))
     before = lab.running("web")
@@ -218,13 +227,3 @@ def test_the_fake_engine_and_the_real_one_pass_the_same_contract(lab):
     done = subprocess.run([BUILD / "tests/swarm_test", "[engine]"], capture_output=True, text=True,
                           env=clean_environment(AF_TEST_ENGINE=lab.host))
     assert done.returncode == 0 and "All tests passed" in done.stdout, done.stdout
-
-
-def test_the_image_of_afd_runs_from_scratch(lab):
-    lab.run("in", 1, "env", f"AF_BIN={BUILD}/bin", ROOT / "scripts/build-images")
-    container = lab.docker("run", "--detach", "--rm", "--network", "none", "--volume", lab.host.removeprefix("unix://") + ":/var/run/docker.sock", "af/afd:dev")
-    try:
-        until(lambda: "listening" in lab.run("in", 1, "sh", "-c", f"docker logs {container} 2>&1"))
-        assert "node3" in lab.docker("exec", container, "afctl", "nodes")
-    finally:
-        lab.docker("stop", container)

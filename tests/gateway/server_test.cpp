@@ -1,0 +1,103 @@
+#include "gateway/server.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "fakes/manual_loop.hpp"
+
+namespace af::gateway {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A client that sends what the test tells it to, and takes answers unless it is stalled.
+struct ScriptedClient final : net::Stream {
+  explicit ScriptedClient(Loop& its_loop) : loop(its_loop) {}
+
+  void read(std::span<char> buffer, Done<std::size_t> done) override {
+    room = buffer;
+    on_read = std::move(done);
+  }
+  void write(std::string_view bytes, Done<> done) override {
+    received += bytes;
+    if (!stalled) loop.post([done = std::move(done)] { done({}); });
+  }
+  void finish_writing() override {}
+  void close() override {
+    closed = true;
+    on_read = nullptr;
+  }
+  bool is_quiet() override { return true; }
+
+  void send(std::string_view bytes) {
+    if (closed) return;
+    std::ranges::copy(bytes, room.begin());
+    std::exchange(on_read, {})(bytes.size());
+  }
+
+  Loop& loop;
+  std::span<char> room;
+  Done<std::size_t> on_read;
+  std::string received;
+  bool stalled = false;
+  bool closed = false;
+};
+
+struct ServerRig {
+  ServerRig() {
+    const auto stream = [](const ExchangePtr& exchange) {
+      exchange->stream(
+          {}, [](std::string&) { return true; }, "beat");
+    };
+    router.add({.methods = "GET", .pattern = "/stream", .handler = stream, .needs_token = false});
+    router.add(
+        {.methods = "GET", .pattern = "/wait", .handler = [](const ExchangePtr&) {}, .needs_token = false});
+    server.serve(client);
+  }
+
+  test::ManualLoop loop;
+  Router router{[](std::string_view) { return nullptr; }};
+  Server server{loop, router, {.connections = 1}};
+  std::shared_ptr<ScriptedClient> client = std::make_shared<ScriptedClient>(loop);
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(ServerRig, "Bounded: a header that trickles in is given up on") {
+  for (const char c : std::string("GET /wait")) {
+    client->send({&c, 1});
+    loop.run_for(10s);
+  }
+  CHECK(client->closed);
+  CHECK(server.connection_count() == 0);
+}
+
+TEST_CASE_METHOD(ServerRig, "a wait may take as long as it likes") {
+  client->send("GET /wait HTTP/1.1\r\n\r\n");
+  loop.run_for(1h);
+  CHECK_FALSE(client->closed);
+}
+
+TEST_CASE_METHOD(ServerRig, "Bounded: a silent stream has a heartbeat, and ends when its client stalls") {
+  client->send("GET /stream HTTP/1.1\r\n\r\n");
+  loop.run_for(10min);
+  CHECK_THAT(client->received, Catch::EndsWith("4\r\nbeat\r\n"));
+  CHECK_FALSE(client->closed);
+  client->stalled = true;
+  loop.run_for(2min);
+  CHECK(client->closed);
+}
+
+TEST_CASE_METHOD(ServerRig, "Bounded: without a token the body is not waited for") {
+  client->send("POST /x/values HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n");
+  CHECK_THAT(client->received, Catch::StartsWith("HTTP/1.1 401") && Catch::Contains("Connection: close"));
+  loop.run_for(5s);
+  CHECK(client->closed);
+}
+
+TEST_CASE_METHOD(ServerRig, "Bounded: a connection past the limit is not kept") {
+  const auto another = std::make_shared<ScriptedClient>(loop);
+  server.serve(another);
+  CHECK(another.use_count() == 1);
+}
+
+}  // namespace af::gateway

@@ -1,0 +1,235 @@
+#include "il/store.hpp"
+
+#include <fmt/format.h>
+
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "fakes/memory_storage.hpp"
+#include "il/draft.hpp"
+
+namespace af::il {
+namespace {
+
+using namespace std::chrono_literals;
+using Values = std::map<std::string, std::string>;
+
+struct StoreRig {
+  StoreRig() {
+    restart();
+    REQUIRE(commit(
+        Transaction{}.put(topics_topic, "P", "{}").put(topics_topic, "V", R"({"durability":"VOLATILE"})")));
+  }
+
+  void restart() {
+    client = nullptr;
+    store = std::make_unique<Store>(loop, storage, rules, options);
+    client = store->connect({"user"});
+  }
+
+  /// The result arrives once the loop has run.
+  std::shared_ptr<std::optional<Result<Commit>>> submit(Transaction transaction) const {
+    auto result = std::make_shared<std::optional<Result<Commit>>>();
+    client->commit(std::move(transaction),
+                   [result](Result<Commit> outcome) { *result = std::move(outcome); });
+    return result;
+  }
+
+  Result<Commit> commit(Transaction transaction) {
+    const auto result = submit(std::move(transaction));
+    loop.run_for(10ms);
+    return result->value();
+  }
+
+  Values values(const std::string& topic) const {
+    Values found;
+    client->list(topic, {}, [&](const Result<Listing>& listing) {
+      for (const EntryPtr& entry : listing ? listing->entries : std::vector<EntryPtr>{})
+        found[entry->key] = entry->value;
+    });
+    return found;
+  }
+
+  /// Notes each update as one line.
+  Handle watch(WatchRequest request, std::vector<std::string>& seen) const {
+    return client->watch(std::move(request), [&seen](const Result<Update>& update) {
+      std::string& line = seen.emplace_back(!update            ? "list again"
+                                            : update->snapshot ? "snapshot"
+                                                               : "change");
+      for (const Event& event : update ? update->events : std::vector<Event>{}) {
+        line += fmt::format(" {}/{}={}", event.topic, event.entry->key, event.entry->value);
+      }
+    });
+  }
+
+  test::ManualLoop loop;
+  test::MemoryStorage storage{loop};
+  Rules rules;
+  StoreOptions options;
+  std::unique_ptr<Store> store;
+  std::unique_ptr<Client> client;
+};
+
+using Lines = std::vector<std::string>;
+
+}  // namespace
+
+TEST_CASE_METHOD(StoreRig, "Durable: nothing of a write shows before it is stored, not even in a refusal") {
+  Lines seen;
+  const Handle watching = watch({{"P"}}, seen);
+  const auto first = submit(Transaction{}.put("P", "k", "1"));
+  const auto second = submit(Transaction{}.require("P", "k", Condition::absent).put("P", "k", "2"));
+  loop.run_for();
+  CHECK(std::tuple(values("P").size(), seen.size(), first->has_value(), second->has_value()) ==
+        std::tuple(0, 1, false, false));
+  loop.run_for(1ms);
+  CHECK(values("P") == Values{{"k", "1"}});
+  CHECK(second->value().error().code == Code::condition_failed);
+}
+
+TEST_CASE_METHOD(StoreRig, "writes that arrive together share one append, and each has its own revision") {
+  const std::size_t appends = storage.stored.log.size();
+  const auto first = submit(Transaction{}.put("P", "a", "1"));
+  const auto second = submit(Transaction{}.put("P", "b", "1"));
+  loop.run_for(10ms);
+  CHECK(storage.stored.log.size() == appends + 1);
+  CHECK(second->value()->cursor.revision == first->value()->cursor.revision + 1);
+}
+
+TEST_CASE_METHOD(StoreRig, "a failed append leaves no trace") {
+  storage.next_error = Error{Code::storage_full, "full"};
+  CHECK(commit(Transaction{}.put("P", "a", "1")).error().code == Code::storage_full);
+  REQUIRE(commit(Transaction{}.put("P", "b", "2")));
+  restart();
+  CHECK(values("P") == Values{{"b", "2"}});
+}
+
+TEST_CASE_METHOD(
+    StoreRig, "a write that was in doubt and did land is met before the next, whose conditions run again") {
+  Lines seen;
+  const Handle watching = watch({{"*"}, "k"}, seen);
+  REQUIRE(commit(Transaction{}.put("V", "reserve", "0")));
+  storage.next_error = Error{Code::in_doubt, "sync failed"};
+  CHECK(commit(Transaction{}.put("P", "k", "1")).error().code == Code::in_doubt);
+  CHECK(commit(Transaction{}.require("P", "k", Condition::absent).put("V", "k", "2")).error().code ==
+        Code::condition_failed);
+  CHECK(seen == Lines{"snapshot", "change P/k=1"});
+}
+
+TEST_CASE_METHOD(StoreRig, "VOLATILE writes need no append, and their revisions never come again") {
+  REQUIRE(commit(Transaction{}.put("V", "k", "0")));
+  const std::size_t appends = storage.stored.log.size();
+  const Revision last = commit(Transaction{}.put("V", "k", "1"))->cursor.revision;
+  CHECK(storage.stored.log.size() == appends);
+  restart();
+  CHECK(values("V").empty());
+  CHECK(commit(Transaction{}.put("P", "k", "1"))->cursor.revision > last);
+}
+
+TEST_CASE_METHOD(StoreRig,
+                 "Gapless: a pattern covers topics that are made later, and a transaction comes whole") {
+  Lines seen;
+  Handle watching = watch({{"sb*"}}, seen);
+  REQUIRE(commit(Transaction{}
+                     .put(topics_topic, "SBOne", "{}")
+                     .put("SBOne", "a", "1")
+                     .put("P", "x", "1")
+                     .put("sbone", "b", "2")));
+  REQUIRE(commit(Transaction{}.erase(topics_topic, "sbone")));
+  watching = nullptr;
+  REQUIRE(commit(Transaction{}.put(topics_topic, "SBTwo", "{}").put("SBTwo", "a", "1")));
+  CHECK(seen == Lines{"snapshot", "change SBOne/a=1 SBOne/b=2", "change SBOne/="});
+}
+
+TEST_CASE_METHOD(StoreRig, "Gapless: a watch resumes over checkpoints and restarts, or says that it cannot") {
+  options = {.history_bytes = 3000, .checkpoint_bytes = 1000};
+  restart();
+  std::vector<Cursor> cursors;
+  for (int i = 0; i < 50; ++i)
+    cursors.push_back(commit(Transaction{}.put("P", "k", std::to_string(i)))->cursor);
+  REQUIRE(storage.stored.checkpoint.head > 0);
+  restart();
+  const auto resumed = [&](const std::string& topic, Cursor cursor) {
+    Lines seen;
+    const Handle watching = watch({{topic}, "", cursor}, seen);
+    return seen;
+  };
+  CHECK(resumed("P", cursors[47]) == Lines{"change P/k=48", "change P/k=49"});
+  CHECK(resumed("P", cursors[0]) == Lines{"list again"});
+  CHECK(resumed("V", cursors[49]) == Lines{"list again"});
+  CHECK(resumed("P", {cursors[49].epoch + 1, cursors[49].revision}) == Lines{"list again"});
+  CHECK(resumed("P", {cursors[49].epoch, 1'000'000}) == Lines{"list again"});
+}
+
+TEST_CASE_METHOD(StoreRig, "an idempotency key holds for its stated time, and its receipt is hidden") {
+  Lines seen;
+  const Handle watching = watch({{"*receipts*"}}, seen);
+  const Transaction once = Transaction{.idempotency_key = "k"}.put("P", "a", "1");
+  const Revision first = commit(once)->cursor.revision;
+  loop.run_for(59min);
+  CHECK(commit(once)->outcomes[0].revision == first);
+  CHECK(commit(Transaction{}.erase(receipts_topic, "x")).error().code == Code::no_topic);
+  loop.run_for(10min);
+  CHECK(commit(once)->outcomes[0].revision > first);
+  CHECK(seen == Lines{"snapshot"});
+}
+
+TEST_CASE_METHOD(StoreRig, "a hook sees pending writes, and a dry run keeps none of its own") {
+  rules.topics = {
+      {.config = {"Counter"}, .hook = [](Draft& draft, const Operation& operation) -> Result<std::string> {
+         draft.put("Counter", operation.key, std::to_string(draft.list("Counter").size()));
+         return operation.key;
+       }}};
+  restart();
+  submit(Transaction{}.put("Counter", "a", "0"));
+  const auto tried = submit(Transaction{.dry_run = true}.put("Counter", "b", "0"));
+  REQUIRE(commit(Transaction{}.put("Counter", "c", "0")));
+  CHECK(tried->value()->events.at(0).entry->value == "1");
+  CHECK(values("Counter") == Values{{"a", "0"}, {"c", "1"}});
+}
+
+TEST_CASE_METHOD(StoreRig,
+                 "Atomic and Linearizable: random batches of transactions do what a plain model does") {
+  std::mt19937 random(GENERATE(range(1U, 21U)));
+  options.checkpoint_bytes = 2000;
+  restart();
+  std::map<std::string, Values> model;
+  for (int round = 0; round < 40; ++round) {
+    std::vector<std::pair<bool, std::shared_ptr<std::optional<Result<Commit>>>>> expected;
+    for (unsigned n = random() % 5; n > 0; --n) {
+      std::map<std::string, Values> next = model;
+      Transaction transaction;
+      bool holds = true;
+      for (unsigned k = 1 + random() % 4; k > 0; --k) {
+        const std::string topic = random() % 2 == 0 ? "A" : "B";
+        const std::string key = std::to_string(random() % 3);
+        const std::string value = std::to_string(random());
+        const unsigned choice = random() % 10;
+        if (choice > 3)
+          holds = holds &&
+                  (choice == 4 ? model.contains(topic) && model[topic].contains(key) : next.contains(topic));
+        if (choice < 3) transaction.put(topics_topic, topic, "{}"), next[topic];
+        if (choice == 3) transaction.erase(topics_topic, topic), next.erase(topic);
+        if (choice == 4) transaction.require(topic, key, Condition::present);
+        if (choice == 5) transaction.erase(topic, key), next[topic].erase(key);
+        if (choice > 5) transaction.put(topic, key, value), next[topic][key] = value;
+      }
+      if (holds) model = next;
+      expected.emplace_back(holds, submit(transaction));
+    }
+    loop.run_for(10ms);
+    for (const auto& [holds, result] : expected) REQUIRE(static_cast<bool>(result->value()) == holds);
+    if (random() % 8 == 0) restart();
+    for (const std::string topic : {"A", "B"})
+      REQUIRE(values(topic) == (model.contains(topic) ? model[topic] : Values{}));
+  }
+}
+
+TEST_CASE("patterns") {
+  CHECK(matches("a*b*c", "aXbXbc"));
+  CHECK(matches("*", ""));
+  CHECK_FALSE(matches("ab*ba", "aba"));
+  CHECK_FALSE(matches("a", "ab"));
+}
+
+}  // namespace af::il
