@@ -35,6 +35,11 @@ class Lab(Api):
         found = len(self.versions()), len(self.get("/containers/json"))
         check(found == (services, containers),
               f"the engine has {found[0]} services and {found[1]} containers, not {services, containers}")
+        # Swarm itself updates each new service once, to allocate its network. That can lag by seconds,
+        # and would pass for a write of afd's in what is measured next.
+        until("Swarm to allocate the services' networks",
+              lambda: all(each["UpdatedAt"] != each["CreatedAt"] for each in self.get("/services")),
+              every=0.1, patience=30)
 
     def empty(self) -> None:
         def is_empty() -> bool:

@@ -73,7 +73,7 @@ def unchanged(effort: Effort) -> list[Row]:
                 apply(afd, file)
                 lab.check_holds(services=MANY, containers=0)
                 path = f"/_/apply?stack={STACK}&wait=stable"
-                before = afd.metric("af_engine_writes_total"), lab.versions()
+                writes, versions = afd.metric("af_engine_writes_total"), lab.versions()
                 taken = {
                     "`afctl`, stack file": milliseconds(lambda: apply(afd, file)),
                     "`afctl`, JSON": milliseconds(lambda: apply(afd, converted)),
@@ -81,17 +81,16 @@ def unchanged(effort: Effort) -> list[Row]:
                 }
                 # A needless write could come after the answer.
                 pause()
-                check((afd.metric("af_engine_writes_total"), lab.versions()) == before,
-                      "afd wrote to the engine, though nothing had changed")
+                check(afd.metric("af_engine_writes_total") == writes, "afd wrote to the engine needlessly")
+                check(lab.versions() == versions, "services were updated, though afd counted no write")
                 afd.check_states("Stopped", MANY)
                 return taken
 
         def peer_turn() -> float:
             lab.empty()
             deploy(lab, file)
-            taken = milliseconds(lambda: deploy(lab, file))
             lab.check_holds(services=MANY, containers=0)
-            return taken
+            return milliseconds(lambda: deploy(lab, file))
 
         ours, peer = alternate(effort.rounds(3), our_turn, peer_turn)
     return [ratio_row(f"{MANY:,} services unchanged, no engine writes: {way}; {PEER}",
