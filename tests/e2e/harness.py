@@ -125,13 +125,21 @@ class Afd:
         self.process = None
 
     def command(self):
-        return [BUILD / "bin/afd", "--data-dir", self.folder, "--listen", f"127.0.0.1:{self.port}", *self.arguments]
+        return [
+            BUILD / "bin/afd",
+            "--data-dir",
+            self.folder,
+            "--listen",
+            f"127.0.0.1:{self.port}",
+            *self.arguments,
+        ]
 
     def start(self, wrapper=()):
         offset = len(self.log) if self.log_file.exists() else 0
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
-                [*wrapper, *self.command()], stderr=log, env=clean_environment(**self.environment))
+                [*wrapper, *self.command()], stderr=log, env=clean_environment(**self.environment)
+            )
 
         def listening():
             assert self.process.poll() is None, self.log
@@ -205,8 +213,13 @@ class Afd:
 
     def start_ctl(self, *arguments, **environment):
         return subprocess.Popen(
-            [BUILD / "bin/afctl", *arguments], text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE, env=clean_environment(**{"AF_URL": self.url, "AF_TOKEN": self.token, **environment}))
+            [BUILD / "bin/afctl", *arguments],
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=clean_environment(**{"AF_URL": self.url, "AF_TOKEN": self.token, **environment}),
+        )
 
     def ctl(self, *arguments, stdin="", code=0, **environment):
         process = self.start_ctl(*arguments, **environment)
@@ -233,12 +246,19 @@ class Lab:
         return [ROOT / "scripts/swarm-lab", *map(str, arguments)]
 
     def run(self, *arguments, stdin=None):
-        done = subprocess.run(self.command(*arguments), env=self.environment, text=True, capture_output=True, input=stdin)
+        done = subprocess.run(
+            self.command(*arguments), env=self.environment, text=True, capture_output=True, input=stdin
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
     def spawn(self, *arguments):
-        return subprocess.Popen(self.command(*arguments), env=self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(
+            self.command(*arguments),
+            env=self.environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
 
     def up(self, nodes):
         self.run("up", nodes)
@@ -271,6 +291,7 @@ class Lab:
 
     def edit(self, name, change):
         """Changes a service by hand."""
+
         def attempt():
             found = self.inspect(name)
             change(found["Spec"])
@@ -280,16 +301,24 @@ class Lab:
         until(attempt)
 
     def tasks(self, name):
-        return self.api("GET", "/tasks?filters=" + urllib.parse.quote(json.dumps({"service": [self.inspect(name)["ID"]]})))
+        return self.api(
+            "GET", "/tasks?filters=" + urllib.parse.quote(json.dumps({"service": [self.inspect(name)["ID"]]}))
+        )
 
     def running(self, name):
         """The IDs of the tasks that run and are meant to."""
-        return {task["ID"] for task in self.tasks(name) if task["Status"]["State"] == task["DesiredState"] == "running"}
+        return {
+            task["ID"]
+            for task in self.tasks(name)
+            if task["Status"]["State"] == task["DesiredState"] == "running"
+        }
 
     def fingerprint(self):
         """Changes with every write to a service, and with every new task."""
-        return ({each["ID"]: each["UpdatedAt"] for each in self.api("GET", "/services")},
-                {task["ID"] for task in self.api("GET", "/tasks") if task["DesiredState"] != "remove"})
+        return (
+            {each["ID"]: each["UpdatedAt"] for each in self.api("GET", "/services")},
+            {task["ID"] for task in self.api("GET", "/tasks") if task["DesiredState"] != "remove"},
+        )
 
     def inside(self, state, script):
         """Runs a script in the first instance of a current state."""

@@ -13,21 +13,37 @@ from harness import BUILD, IDLE, ROOT, clean_environment, free_port, job, servic
 
 def test_apply_takes_files_folders_and_standard_input_in_one_transaction(il, tmp_path):
     (tmp_path / "specs").mkdir()
-    (tmp_path / "specs/a.json").write_bytes(b"\xef\xbb\xbf" + json.dumps(service("a"), indent=1).replace("\n", "\r\n").encode())
+    (tmp_path / "specs/a.json").write_bytes(
+        b"\xef\xbb\xbf" + json.dumps(service("a"), indent=1).replace("\n", "\r\n").encode()
+    )
     (tmp_path / "specs/b.yaml").write_text("name: b\ncontainerspec: {image: x, env: {V: 1.10, OK: no}}\n")
     (tmp_path / "bad.yaml").write_text("Name: d\nContainerSpec:\n  Imgae: x\n")
     files = ["apply", "--no-wait", "-f", str(tmp_path / "specs"), "-f", "-"]
     refused = il.ctl(*files, "-f", str(tmp_path / "bad.yaml"), stdin=service("c"), code=2)
     assert "bad.yaml:3:3" in refused.stderr and il.ok("GET", "/AFDesiredStates/keys") == []
-    assert il.ctl(*files, stdin=service("c")).stdout == "service a created\nservice b created\nservice c created\n"
+    assert (
+        il.ctl(*files, stdin=service("c")).stdout
+        == "service a created\nservice b created\nservice c created\n"
+    )
     assert len({entry["revision"] for entry in il.ok("GET", "/AFDesiredStates/values")}) == 1
     assert il.ok("GET", "/AFDesiredStates/values/b")["containerspec"]["env"] == {"V": "1.10", "OK": "no"}
 
 
 def test_apply_fails_as_soon_as_one_service_has(afd):
-    done = afd.ctl("apply", "-f", "-", "-o", "json", stdin=[service("bad", "exit 1"), service("never", DependsOn=["x"])], code=1)
+    done = afd.ctl(
+        "apply",
+        "-f",
+        "-",
+        "-o",
+        "json",
+        stdin=[service("bad", "exit 1"), service("never", DependsOn=["x"])],
+        code=1,
+    )
     answer = json.loads(done.stdout)
-    assert (answer["result"], [state["State"] for state in answer["states"]]) == ("failed", ["Failed", "Waiting"])
+    assert (answer["result"], [state["State"] for state in answer["states"]]) == (
+        "failed",
+        ["Failed", "Waiting"],
+    )
 
 
 def test_get_describe_scale_wait_and_delete(afd):
@@ -35,10 +51,16 @@ def test_get_describe_scale_wait_and_delete(afd):
     assert lines[0] == "service get created" and lines[-1] == "get: Running 1/1, stable"
     afd.ctl("scale", "get", "2", "--no-wait")
     afd.ctl("wait", "--stack", "s")
-    assert re.fullmatch(r"NAME +STACK +STATE +READY +STABLE +RESTARTS +REVISION +REASON\nget +s +Running +2/2 +yes +0 +\d+\n", afd.ctl("get").stdout)
+    assert re.fullmatch(
+        r"NAME +STACK +STATE +READY +STABLE +RESTARTS +REVISION +REASON\nget +s +Running +2/2 +yes +0 +\d+\n",
+        afd.ctl("get").stdout,
+    )
     assert json.loads(afd.ctl("-o", "json", "get", "get").stdout) == afd.state("get")
     described = afd.ctl("describe", "get").stdout
-    assert all(instance["Id"] in described for instance in afd.state("get")["Instances"]) and '"Replicas": 2' in described
+    assert (
+        all(instance["Id"] in described for instance in afd.state("get")["Instances"])
+        and '"Replicas": 2' in described
+    )
     afd.ctl("delete", "get")
     afd.ctl("wait", "get", "--until", "gone")
     for command in ("get", "describe", "wait"):
@@ -49,7 +71,9 @@ def test_progress_is_redrawn_on_a_terminal(afd, tmp_path):
     (tmp_path / "web.json").write_text(json.dumps(service("web")))
     environment = clean_environment(AF_URL=afd.url, AF_TOKEN=afd.token, TERM="xterm", CI="")
     ours, theirs = pty.openpty()
-    process = subprocess.Popen([BUILD / "bin/afctl", "apply", "-f", tmp_path / "web.json"], stdout=theirs, env=environment)
+    process = subprocess.Popen(
+        [BUILD / "bin/afctl", "apply", "-f", tmp_path / "web.json"], stdout=theirs, env=environment
+    )
     shown = b""
     while not shown.endswith(b"\x1b[Jweb: Running 1/1, stable\r\n"):
         shown += os.read(ours, 4096)
@@ -65,12 +89,22 @@ def test_a_wait_rides_out_a_restart_of_afd(afd):
     assert waiting.wait(60) == 0
 
 
-@pytest.mark.parametrize("arguments, hint", [
-    (["aply"], 'Did you mean "apply"'), (["apply"], "--file"), (["apply", "-f", "/no/such.json"], "No such file"),
-    (["scale", "web", "many"], "NAME=REPLICAS"), (["scale", "web=2"], 'no service "web"'), (["wait"], "--stack"),
-    (["wait", "web", "--timeout", "soon"], "duration"), (["delete"], "what to delete"), (["delete", "--stack", ""], "empty"),
-    (["topic", "delete", "Trips", ""], "empty"), (["topic", "put", "Trips", "k", "{oops"], "Malformed JSON"),
-])
+@pytest.mark.parametrize(
+    "arguments, hint",
+    [
+        (["aply"], 'Did you mean "apply"'),
+        (["apply"], "--file"),
+        (["apply", "-f", "/no/such.json"], "No such file"),
+        (["scale", "web", "many"], "NAME=REPLICAS"),
+        (["scale", "web=2"], 'no service "web"'),
+        (["wait"], "--stack"),
+        (["wait", "web", "--timeout", "soon"], "duration"),
+        (["delete"], "what to delete"),
+        (["delete", "--stack", ""], "empty"),
+        (["topic", "delete", "Trips", ""], "empty"),
+        (["topic", "put", "Trips", "k", "{oops"], "Malformed JSON"),
+    ],
+)
 def test_bad_input_is_exit_2(il, arguments, hint):
     assert hint in il.ctl(*arguments, code=2).stderr
     assert il.ok("GET", "/Trips/keys") == []
@@ -94,7 +128,10 @@ def test_topics(il):
     il.ctl("topic", "put", "Trains", "list", "[1,2]")
     il.ctl("topic", "put", "Trains", "list", "-", "--if-revision", "0", stdin="3", code=1)
     assert il.ctl("topic", "get", "Trains", "list").stdout == "[1,2]\n"
-    assert [entry["key"] for entry in json.loads(il.ctl("topic", "get", "Trains", "-o", "json").stdout)] == ["ICE 1", "list"]
+    assert [entry["key"] for entry in json.loads(il.ctl("topic", "get", "Trains", "-o", "json").stdout)] == [
+        "ICE 1",
+        "list",
+    ]
     il.ctl("topic", "delete", "Trains", "list")
     assert [watching.stdout.readline() for _ in range(2)] == ["put list [1,2]\n", "delete list\n"]
     watching.terminate()
@@ -103,14 +140,30 @@ def test_topics(il):
 
 
 def test_logs_are_merged_across_nodes_and_crashes_and_stay_text(afd):
-    afd.apply(service("agent", r"printf 'hello \033[2J%s\n' $NODE; " + IDLE, Mode={"Global": {}}, container={"Env": ["NODE={{.Node.Hostname}}"]}),
-              job("steps", "echo one; echo two >&2; sleep 0.1; echo three", container={"TTY": True}))
-    afd.try_apply(service("bad", "echo last words >&2; exit 1", RestartPolicy={"Delay": "100ms", "MaxAttempts": 2}))
-    lines = [json.loads(line) for line in afd.ctl("logs", "agent", "bad", "steps", "-o", "json").stdout.splitlines()]
+    afd.apply(
+        service(
+            "agent",
+            r"printf 'hello \033[2J%s\n' $NODE; " + IDLE,
+            Mode={"Global": {}},
+            container={"Env": ["NODE={{.Node.Hostname}}"]},
+        ),
+        job("steps", "echo one; echo two >&2; sleep 0.1; echo three", container={"TTY": True}),
+    )
+    afd.try_apply(
+        service("bad", "echo last words >&2; exit 1", RestartPolicy={"Delay": "100ms", "MaxAttempts": 2})
+    )
+    lines = [
+        json.loads(line)
+        for line in afd.ctl("logs", "agent", "bad", "steps", "-o", "json").stdout.splitlines()
+    ]
     assert [line["Time"] for line in lines] == sorted(line["Time"] for line in lines)
     assert [line["Text"] for line in lines if line["Service"] == "steps"] == ["one", "two", "three"]
-    assert [(line["Text"], line["Stream"]) for line in lines if line["Service"] == "bad"] == [("last words", "stderr")] * 3
-    assert sorted(afd.ctl("logs", "agent").stdout.splitlines()) == [f"agent@node{n} | hello \\x1b[2Jnode{n}" for n in (1, 2, 3)]
+    assert [(line["Text"], line["Stream"]) for line in lines if line["Service"] == "bad"] == [
+        ("last words", "stderr")
+    ] * 3
+    assert sorted(afd.ctl("logs", "agent").stdout.splitlines()) == [
+        f"agent@node{n} | hello \\x1b[2Jnode{n}" for n in (1, 2, 3)
+    ]
     assert afd.ctl("logs", "steps", "--tail", "1").stdout.endswith("| three\n")
     three = next(line["Time"] for line in lines if line["Text"] == "three")
     assert afd.ctl("logs", "steps", "--since", three).stdout.count("\n") == 1
@@ -119,29 +172,49 @@ def test_logs_are_merged_across_nodes_and_crashes_and_stay_text(afd):
 
 def test_following_logs_takes_in_new_instances_without_a_repeat(afd):
     def version(number):
-        return service("web", f"echo start {number}; trap 'echo stop {number}; exit 0' TERM; sleep 86400 & wait")
+        return service(
+            "web", f"echo start {number}; trap 'echo stop {number}; exit 0' TERM; sleep 86400 & wait"
+        )
 
     afd.apply(version(1))
     following = afd.start_ctl("logs", "-f", "web")
     assert following.stdout.readline().endswith("| start 1\n")
     afd.apply(version(2))
     afd.apply(version(3))
-    assert sorted(following.stdout.readline().split("| ")[1] for _ in range(4)) == ["start 2\n", "start 3\n", "stop 1\n", "stop 2\n"]
+    assert sorted(following.stdout.readline().split("| ")[1] for _ in range(4)) == [
+        "start 2\n",
+        "start 3\n",
+        "stop 1\n",
+        "stop 2\n",
+    ]
     following.terminate()
 
 
 def test_events_and_nodes(afd, lab):
     lab.docker("node", "update", "--label-add", "zone=east", "node2")
-    until(lambda: re.search(r"node2 +worker +ready +active +10.77.0.2 +linux/\w+ +zone=east", afd.ctl("nodes").stdout))
+    until(
+        lambda: re.search(
+            r"node2 +worker +ready +active +10.77.0.2 +linux/\w+ +zone=east", afd.ctl("nodes").stdout
+        )
+    )
     afd.apply(service("web", replicas=0))
-    revision = afd.apply(service("web", replicas=0, container={"Env": ["PASSWORD=hunter2"]}))["web"]["Revision"]
+    revision = afd.apply(service("web", replicas=0, container={"Env": ["PASSWORD=hunter2"]}))["web"][
+        "Revision"
+    ]
     said = until(lambda: (text := afd.ctl("events").stdout).count("Stopped") == 2 and text)
     assert f"web Updated: revision {revision}: ContainerSpec.Env.PASSWORD" in said and "hunter2" not in said
 
 
 def test_validate_and_convert_need_no_daemon(il, tmp_path):
-    (tmp_path / "compose.yml").write_text("services:\n  web: {image: x, secrets: [s]}\nsecrets:\n  s: {file: ./absent}\n")
+    (tmp_path / "compose.yml").write_text(
+        "services:\n  web: {image: x, secrets: [s]}\nsecrets:\n  s: {file: ./absent}\n"
+    )
     nowhere = {"AF_URL": f"http://127.0.0.1:{free_port()}"}
-    [spec] = json.loads(il.ctl("convert", "-f", str(tmp_path / "compose.yml"), "--stack", "shop", **nowhere).stdout)
+    [spec] = json.loads(
+        il.ctl("convert", "-f", str(tmp_path / "compose.yml"), "--stack", "shop", **nowhere).stdout
+    )
     assert (spec["Name"], spec["ContainerSpec"]["Secrets"][0]["SecretName"]) == ("shop_web", "shop_s")
-    assert "service af-hello is valid" in il.ctl("validate", "-f", str(ROOT / "specs/hello.json"), **nowhere).stdout
+    assert (
+        "service af-hello is valid"
+        in il.ctl("validate", "-f", str(ROOT / "specs/hello.json"), **nowhere).stdout
+    )

@@ -51,11 +51,46 @@ def test_an_engine_that_never_answers(make_afd, tmp_path):
 def make_certificates(folder, address):
     """ca.pem, and cert.pem with key.pem for both a server at the address and a client."""
     folder.mkdir()
-    new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "1"]
-    subprocess.run([*new, "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem"], cwd=folder, check=True, capture_output=True)
-    subprocess.run([*new, "-subj", "/CN=peer", "-keyout", "key.pem", "-out", "cert.pem", "-CA", "ca.pem", "-CAkey", "ca.key",
-                    "-addext", f"subjectAltName=IP:{address}", "-addext", "basicConstraints=CA:FALSE"],
-                   cwd=folder, check=True, capture_output=True)
+    new = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+        "-nodes",
+        "-days",
+        "1",
+    ]
+    subprocess.run(
+        [*new, "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem"],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
+    subprocess.run(
+        [
+            *new,
+            "-subj",
+            "/CN=peer",
+            "-keyout",
+            "key.pem",
+            "-out",
+            "cert.pem",
+            "-CA",
+            "ca.pem",
+            "-CAkey",
+            "ca.key",
+            "-addext",
+            f"subjectAltName=IP:{address}",
+            "-addext",
+            "basicConstraints=CA:FALSE",
+        ],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
     return folder
 
 
@@ -63,8 +98,19 @@ def test_tcp_with_tls_verifies_the_engine(own_lab, make_afd, tmp_path):
     ours = make_certificates(tmp_path / "ours", "127.0.0.1")
     lab = own_lab(1)
     lab.run("stop", 1)
-    lab.run("start", 1, "--host", "tcp://127.0.0.1:2376", "--tlsverify", "--tlscacert", ours / "ca.pem",
-            "--tlscert", ours / "cert.pem", "--tlskey", ours / "key.pem")
+    lab.run(
+        "start",
+        1,
+        "--host",
+        "tcp://127.0.0.1:2376",
+        "--tlsverify",
+        "--tlscacert",
+        ours / "ca.pem",
+        "--tlscert",
+        ours / "cert.pem",
+        "--tlskey",
+        ours / "key.pem",
+    )
     port = free_port()
     forward = lab.spawn("forward", 1, 2376, port)
     try:
@@ -108,7 +154,10 @@ class OtherVersion(socketserver.ThreadingUnixStreamServer):
             def relay(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 if self.path == "/version":
-                    return self.answer(200, json.dumps({"ApiVersion": f"1.{highest}", "MinAPIVersion": f"1.{lowest}"}).encode())
+                    return self.answer(
+                        200,
+                        json.dumps({"ApiVersion": f"1.{highest}", "MinAPIVersion": f"1.{lowest}"}).encode(),
+                    )
                 version, rest = re.match(r"/v1\.(\d+)(.*)", self.path).groups()
                 if not lowest <= int(version) <= highest:
                     return self.answer(400, f"client version 1.{version} is too old".encode())
@@ -116,7 +165,9 @@ class OtherVersion(socketserver.ThreadingUnixStreamServer):
                     return self.answer(400, b"unsupported Content-Type")
                 front.versions.add(int(version))
                 engine = UnixConnection(lab.host.removeprefix("unix://"))
-                engine.request(self.command, "/v1.41" + rest, body or None, {"Content-Type": "application/json"})
+                engine.request(
+                    self.command, "/v1.41" + rest, body or None, {"Content-Type": "application/json"}
+                )
                 response = engine.getresponse()
                 self.answer(response.status, b"")
                 while part := response.read1():

@@ -24,7 +24,9 @@ def write_pairs(il, writer, acknowledged, padding):
     connection = il.connect()
     for count in itertools.count(acknowledged.get(writer, (0, 0))[0] + 1):
         value = {"count": count, "padding": "x" * padding}
-        operations = [{"op": "put", "topic": topic, "key": writer, "value": value} for topic in ("Trips", "Copies")]
+        operations = [
+            {"op": "put", "topic": topic, "key": writer, "value": value} for topic in ("Trips", "Copies")
+        ]
         try:
             answer = exchange(connection, "POST", "/_/txn", {"operations": operations}, il.auth)
         except BROKEN:
@@ -41,7 +43,9 @@ def test_durable_and_atomic_under_kill_9_at_random_points(il):
         # The large values bring a checkpoint every few rounds, so that some kills fall into one.
         goal = sum(count for count, _ in acknowledged.values()) + chance.randrange(1, 400)
         with concurrent.futures.ThreadPoolExecutor(8) as pool:
-            writers = [pool.submit(write_pairs, il, f"w{n}", acknowledged, 100_000 * (n < 2)) for n in range(8)]
+            writers = [
+                pool.submit(write_pairs, il, f"w{n}", acknowledged, 100_000 * (n < 2)) for n in range(8)
+            ]
             until(lambda: sum(count for count, _ in list(acknowledged.values())) >= goal)
             il.kill()
         for writer in writers:
@@ -58,7 +62,8 @@ def test_durable_and_atomic_under_kill_9_at_random_points(il):
 def test_durable_no_answer_leaves_before_its_sync(make_afd, tmp_path):
     trace = tmp_path / "trace"
     il = make_afd("--no-reconcile").start(
-        ["strace", "-f", "-qq", "-o", trace, "-e", "trace=fsync,fdatasync,sendmsg,sendto,recvmsg,recvfrom"])
+        ["strace", "-f", "-qq", "-o", trace, "-e", "trace=fsync,fdatasync,sendmsg,sendto,recvmsg,recvfrom"]
+    )
     for number in range(20):
         il.ok("PUT", f"/internalTopics/values/T{number}", {})
     os.kill(int(trace.read_text().split()[0]), signal.SIGTERM)
@@ -78,7 +83,9 @@ def test_durable_on_a_full_disk(make_afd, tmp_path):
         il.log_file = tmp_path / "log"
         il.start().ok("PUT", "/internalTopics/values/Trips", {})
         written = []
-        while (answer := il.request("PUT", f"/Trips/values/k{len(written):03}", ["x" * 20_000])).status == 200:
+        while (
+            answer := il.request("PUT", f"/Trips/values/k{len(written):03}", ["x" * 20_000])
+        ).status == 200:
             written.append(answer.json["key"])
         assert (answer.status, answer.json["code"]) == (507, "storage_full") and len(written) > 10
         assert il.ok("GET", "/Trips/keys") == written
@@ -109,12 +116,23 @@ def test_gapless_the_snapshot_then_each_change_with_the_ends_of_transactions(il)
     kind, data, cursor = events.next()
     assert (kind, data["key"], data["value"], data["writer"], cursor) == ("put", "a", {"n": 1}, "admin", None)
     assert events.next()[0] == "synced"
-    il.ok("POST", "/_/txn", {"operations": [{"op": "put", "topic": "Trips", "key": "b", "value": 2},
-                                            {"op": "delete", "topic": "Trips", "key": "a"}]})
+    il.ok(
+        "POST",
+        "/_/txn",
+        {
+            "operations": [
+                {"op": "put", "topic": "Trips", "key": "b", "value": 2},
+                {"op": "delete", "topic": "Trips", "key": "a"},
+            ]
+        },
+    )
     il.ok("DELETE", "/internalTopics/keys/Trips")
     seen = [events.next() for _ in range(3)]
     assert [(kind, data["key"], "end" in data, cursor is not None) for kind, data, cursor in seen] == [
-        ("put", "b", False, False), ("delete", "a", True, True), ("drop", "", True, True)]
+        ("put", "b", False, False),
+        ("delete", "a", True, True),
+        ("drop", "", True, True),
+    ]
 
 
 def test_gapless_across_kills(il):
@@ -147,13 +165,15 @@ def test_bounded_a_stalled_watcher_costs_little_and_is_told(il):
     assert events.next()[0] == "synced"
     connection = il.connect()
     value = json.dumps("x" * 500_000)
-    revisions = [exchange(connection, "PUT", "/Trips/values/k", value, il.auth).json["revision"] for _ in range(600)]
+    revisions = [
+        exchange(connection, "PUT", "/Trips/values/k", value, il.auth).json["revision"] for _ in range(600)
+    ]
     peak = int(re.search(r"VmHWM:\s+(\d+)", open(f"/proc/{il.process.pid}/status").read())[1])
     assert peak < 120_000, "300 MB were written"
     seen = []
     while (event := events.next())[0] == "put":
         seen.append(event[1]["revision"])
-    assert (seen, event[0]) == (revisions[:len(seen)], "list-again")
+    assert (seen, event[0]) == (revisions[: len(seen)], "list-again")
     assert events.next()[1]["revision"] == revisions[-1]
 
 
@@ -196,7 +216,10 @@ def test_the_token_file_is_private_and_an_existing_one_is_used(il):
 def test_settings_come_from_a_file_in_which_an_unknown_key_is_an_error(make_afd, tmp_path):
     file = tmp_path / "afd.yaml"
     file.write_text((ROOT / "deploy/afd.yaml").read_text().replace("noReconcile: false", "noReconcile: yes"))
-    assert make_afd("--config", file).start().request("GET", "/_/nodes").json["detail"].count("--no-reconcile") == 1
+    assert (
+        make_afd("--config", file).start().request("GET", "/_/nodes").json["detail"].count("--no-reconcile")
+        == 1
+    )
     file.write_text("datadri: x\n")
     done = subprocess.run([BUILD / "bin/afd", "--config", file], capture_output=True, text=True)
     assert done.returncode == 2 and "afd.yaml:1:1" in done.stderr and '"dataDir"' in done.stderr

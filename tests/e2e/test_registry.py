@@ -23,15 +23,25 @@ def docker_config(folder, content):
 
 @pytest.fixture
 def login(tmp_path):
-    return docker_config(tmp_path / "login", {"auths": {REGISTRY: {"auth": base64.b64encode(f"ci:{PASSWORD}".encode()).decode()}}})
+    return docker_config(
+        tmp_path / "login",
+        {"auths": {REGISTRY: {"auth": base64.b64encode(f"ci:{PASSWORD}".encode()).decode()}}},
+    )
 
 
 @pytest.fixture
 def registry(lab, tmp_path):
     subprocess.run(["htpasswd", "-Bbc", tmp_path / "users", "ci", PASSWORD], check=True, capture_output=True)
-    (tmp_path / "registry.yml").write_text(json.dumps({
-        "version": "0.1", "http": {"addr": REGISTRY}, "storage": {"filesystem": {"rootdirectory": str(tmp_path / "blobs")}},
-        "auth": {"htpasswd": {"realm": "lab", "path": str(tmp_path / "users")}}}))
+    (tmp_path / "registry.yml").write_text(
+        json.dumps(
+            {
+                "version": "0.1",
+                "http": {"addr": REGISTRY},
+                "storage": {"filesystem": {"rootdirectory": str(tmp_path / "blobs")}},
+                "auth": {"htpasswd": {"realm": "lab", "path": str(tmp_path / "users")}},
+            }
+        )
+    )
     server = lab.spawn("in", 1, "docker-registry", "serve", tmp_path / "registry.yml")
     until(lambda: lab.run("in", 1, "ss", "-Hltn", "sport = :5000"))
     yield server
@@ -67,8 +77,14 @@ def test_a_tag_is_pinned_and_a_moved_one_rolls_out(make_afd, lab, registry, logi
 
     running = lab.running("app")
     revision = afd.state("app")["Revision"]
-    state = afd.try_apply(service("app", replicas=4, container={"Image": f"{REGISTRY}/team/app:typo"})).json["states"][0]
-    assert (state["State"], state["Reason"], state["RunningRevision"]) == ("RolledBack", "ImageUnavailable", revision)
+    state = afd.try_apply(service("app", replicas=4, container={"Image": f"{REGISTRY}/team/app:typo"})).json[
+        "states"
+    ][0]
+    assert (state["State"], state["Reason"], state["RunningRevision"]) == (
+        "RolledBack",
+        "ImageUnavailable",
+        revision,
+    )
     assert lab.running("app") == running and PASSWORD not in afd.log
 
 
@@ -90,8 +106,11 @@ def test_credentials_come_from_a_helper(make_afd, lab, registry, login, tmp_path
     without.ctl("delete", "app")
 
     helper = tmp_path / "docker-credential-lab"
-    helper.write_text(f"#!/bin/sh\n[ \"$1 $(cat)\" = 'get {REGISTRY}' ] && echo '{json.dumps({'Username': 'ci', 'Secret': PASSWORD})}'\n")
+    answer = json.dumps({"Username": "ci", "Secret": PASSWORD})
+    helper.write_text(f"#!/bin/sh\n[ \"$1 $(cat)\" = 'get {REGISTRY}' ] && echo '{answer}'\n")
     helper.chmod(0o755)
     config = docker_config(tmp_path / "helped", {"credsStore": "missing", "credHelpers": {REGISTRY: "lab"}})
-    afd = make_afd("--docker-host", lab.host, DOCKER_CONFIG=config, PATH=f"{tmp_path}:{os.environ['PATH']}").start()
+    afd = make_afd(
+        "--docker-host", lab.host, DOCKER_CONFIG=config, PATH=f"{tmp_path}:{os.environ['PATH']}"
+    ).start()
     assert afd.apply(spec)["app"]["State"] == "Running"

@@ -1,7 +1,8 @@
 """Faults that users have reported of other Swarm tools, each reduced to a small input.
 
-Four more stand with their features: a config that is edited or rotated (test_stacks), a digest in the
-recorded image (test_registry), Docker 29's API (test_engine), and logs of a lost node (test_swarm_guarantees).
+Others stand with their features: a config that is edited or rotated (test_stacks), a digest in the
+recorded image (test_registry), Docker 29's API (test_engine), and the logs of a lost node
+(test_swarm_guarantees).
 """
 
 import json
@@ -30,22 +31,36 @@ def test_a_new_revision_puts_nothing_into_the_containers(afd, lab):
     tasks = lab.running("web")
     afd.apply(service("web", Labels={"commit": "bbb"}))
     spec = lab.inspect("web")["Spec"]
-    assert (lab.running("web"), spec["Labels"]["commit"]) == (tasks, "bbb") and "Labels" not in spec["TaskTemplate"]["ContainerSpec"]
+    assert (lab.running("web"), spec["Labels"]["commit"]) == (tasks, "bbb") and "Labels" not in spec[
+        "TaskTemplate"
+    ]["ContainerSpec"]
 
 
 def test_a_rolled_back_update_is_no_exit_0(afd):
     config = {"FailureAction": "rollback", "Monitor": "1s"}
     afd.apply(service("web", UpdateConfig=config))
-    assert "RolledBack" in afd.ctl("apply", "-f", "-", stdin=service("web", "exit 1", UpdateConfig=config), code=1).stderr
+    assert (
+        "RolledBack"
+        in afd.ctl("apply", "-f", "-", stdin=service("web", "exit 1", UpdateConfig=config), code=1).stderr
+    )
 
 
 def test_the_wait_ends_when_a_service_finishes_normally(afd):
-    done = afd.ctl("apply", "-f", "-", stdin=service("once", "true", RestartPolicy={"Condition": "on-failure"}, UpdateConfig={}))
+    done = afd.ctl(
+        "apply",
+        "-f",
+        "-",
+        stdin=service("once", "true", RestartPolicy={"Condition": "on-failure"}, UpdateConfig={}),
+    )
     assert "once: Completed 1/1" in done.stdout
 
 
 def test_an_overlay_and_the_host_network_are_not_written_again(afd, lab):
-    documents = [{"Kind": "Network", "Name": "back"}, service("a", Networks=["back"]), service("b", Networks=["host"])]
+    documents = [
+        {"Kind": "Network", "Name": "back"},
+        service("a", Networks=["back"]),
+        service("b", Networks=["host"]),
+    ]
     afd.apply(*documents)
     before = lab.fingerprint()
     afd.ctl("diff", "-f", "-", stdin=documents)
@@ -61,7 +76,11 @@ def test_changing_one_setting_keeps_the_others(afd, lab):
     before = lab.inspect("web")["Spec"]
     afd.ctl("scale", "web", "1")
     after = lab.inspect("web")["Spec"]
-    assert (after["TaskTemplate"], after["UpdateConfig"], after["Labels"]["x"]) == (before["TaskTemplate"], before["UpdateConfig"], "y")
+    assert (after["TaskTemplate"], after["UpdateConfig"], after["Labels"]["x"]) == (
+        before["TaskTemplate"],
+        before["UpdateConfig"],
+        "y",
+    )
 
 
 def test_a_second_edit_is_not_out_of_sequence(afd, lab):
@@ -83,5 +102,9 @@ def test_a_password_with_braces_works_and_is_never_shown(afd, lab):
 
 def test_a_secret_file_with_only_a_name_can_be_read(afd, lab):
     lab.docker("secret", "create", "token", "-", stdin="abc")
-    state = afd.apply(service("web", container={"User": "1000", "Secrets": [{"SecretName": "token", "File": {"Name": "t"}}]}))["web"]
+    state = afd.apply(
+        service(
+            "web", container={"User": "1000", "Secrets": [{"SecretName": "token", "File": {"Name": "t"}}]}
+        )
+    )["web"]
     assert lab.inside(state, "cat /run/secrets/t") == "abc"

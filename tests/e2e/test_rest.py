@@ -70,12 +70,19 @@ def test_atomic_an_array_is_one_transaction(il):
 
 
 def test_atomic_a_transaction_spans_topics_and_can_create_one(il):
-    operations = [{"op": "put", "topic": "internalTopics", "key": "New", "value": {}},
-                  {"op": "put", "topic": "New", "key": "k", "value": 1},
-                  {"op": "put", "topic": "Trips", "key": "k", "value": 2}]
+    operations = [
+        {"op": "put", "topic": "internalTopics", "key": "New", "value": {}},
+        {"op": "put", "topic": "New", "key": "k", "value": 1},
+        {"op": "put", "topic": "Trips", "key": "k", "value": 2},
+    ]
     failing = {"conditions": [{"topic": "Trips", "key": "k", "exists": True}], "operations": operations}
     assert il.request("POST", "/_/txn", failing).status == 412
-    assert il.request("POST", "/_/txn", {"operations": operations + [{"op": "delete", "topic": "No", "key": "k"}]}).status == 404
+    assert (
+        il.request(
+            "POST", "/_/txn", {"operations": operations + [{"op": "delete", "topic": "No", "key": "k"}]}
+        ).status
+        == 404
+    )
     assert (il.request("GET", "/New/keys").status, il.ok("GET", "/Trips/keys")) == (404, [])
     revision = il.ok("POST", "/_/txn", {"operations": operations})["revision"]
     assert il.ok("GET", "/New/values") == [{"key": "k", "value": 1, "revision": revision}]
@@ -89,7 +96,12 @@ def test_a_misspelt_condition_or_parameter_is_refused(il):
 
 
 def test_an_unknown_topic_is_never_created(il):
-    for method, path in (("GET", "/Trip/values"), ("PUT", "/Trip/values/x"), ("GET", "/Trip/events"), ("POST", "/Trip/values")):
+    for method, path in (
+        ("GET", "/Trip/values"),
+        ("PUT", "/Trip/values/x"),
+        ("GET", "/Trip/events"),
+        ("POST", "/Trip/values"),
+    ):
         answer = il.request(method, path, "[]" if method != "GET" else None)
         assert (answer.status, answer.headers["Content-Type"]) == (404, "application/problem+json")
         assert '"Trips"' in answer.json["detail"]
@@ -97,7 +109,11 @@ def test_an_unknown_topic_is_never_created(il):
 
 def test_topics_come_and_go_through_their_list(il):
     assert il.ok("GET", "/internalTopics/values/trips") == {
-        "name": "Trips", "durability": "PERSISTENT", "dataType": "json", "requests": False}
+        "name": "Trips",
+        "durability": "PERSISTENT",
+        "dataType": "json",
+        "requests": False,
+    }
     il.ok("PUT", "/Trips/values/x", 1)
     assert il.request("PUT", "/internalTopics/values/Trips", {"durability": "VOLATILE"}).status == 409
     assert il.request("DELETE", "/internalTopics/keys/afdesiredservices").status == 403
@@ -129,8 +145,16 @@ def test_a_request_is_answered_with_its_reply_after_its_effects(il, verb, status
         asked = pool.submit(il.request, "POST", "/Orders/values/r1", {"seats": 2})
         until(lambda: il.ok("GET", "/Orders/keys"))
         assert il.request("POST", "/Orders/values/r1", {}).status == 409
-        il.ok("POST", "/_/txn", {"operations": [{"op": "put", "topic": "Trips", "key": "t", "value": 2},
-                                                {"op": verb, "topic": "Orders", "key": "r1", "reply": {"n": 5}}]})
+        il.ok(
+            "POST",
+            "/_/txn",
+            {
+                "operations": [
+                    {"op": "put", "topic": "Trips", "key": "t", "value": 2},
+                    {"op": verb, "topic": "Orders", "key": "r1", "reply": {"n": 5}},
+                ]
+            },
+        )
         answer = asked.result()
     assert (answer.status, answer.json["reply"]) == (status, {"n": 5})
 
@@ -143,7 +167,9 @@ def test_a_request_that_nobody_consumes_is_accepted(il):
 
 def test_everything_but_health_needs_the_token(il):
     def status(path, authorization=None):
-        return exchange(il.connect(), "GET", path, None, authorization and {"Authorization": authorization}).status
+        return exchange(
+            il.connect(), "GET", path, None, authorization and {"Authorization": authorization}
+        ).status
 
     assert status("/healthz") == status("/readyz") == 200
     for path in ("/Trips/values", "/metrics", "/_/nodes", "/no/such/path", "/Trips/events"):
@@ -152,13 +178,24 @@ def test_everything_but_health_needs_the_token(il):
     assert il.token not in il.log
 
 
-@pytest.mark.parametrize("body, pointer, hint", [
-    ('{"Name": "web",\n "ContainerSpec": {"Image": "x"}', None, "line 2, column 33"),
-    ({"Name": "web", "ContainerSpec": {"Imag": "x"}}, "/ContainerSpec/Imag", '"Image"'),
-    ({"Name": "web", "ContainerSpec": {"Image": "x"}, "Replicas": 2}, "/Replicas", "Mode.Replicated.Replicas"),
-    (service("web", replicas="3"), "/Mode/Replicated/Replicas", "whole number"),
-    ([service("ok"), service("web", Placement={"Constraints": ["a=b"]})], "/1/Placement/Constraints/0", "KEY==VALUE"),
-])
+@pytest.mark.parametrize(
+    "body, pointer, hint",
+    [
+        ('{"Name": "web",\n "ContainerSpec": {"Image": "x"}', None, "line 2, column 33"),
+        ({"Name": "web", "ContainerSpec": {"Imag": "x"}}, "/ContainerSpec/Imag", '"Image"'),
+        (
+            {"Name": "web", "ContainerSpec": {"Image": "x"}, "Replicas": 2},
+            "/Replicas",
+            "Mode.Replicated.Replicas",
+        ),
+        (service("web", replicas="3"), "/Mode/Replicated/Replicas", "whole number"),
+        (
+            [service("ok"), service("web", Placement={"Constraints": ["a=b"]})],
+            "/1/Placement/Constraints/0",
+            "KEY==VALUE",
+        ),
+    ],
+)
 def test_a_wrong_spec_is_refused_with_its_place(il, body, pointer, hint):
     for path in ("/AFDesiredStates/values", "/_/apply"):
         answer = il.request("POST", path, body)
@@ -171,7 +208,11 @@ def test_waits_end_with_the_right_status(il):
     def wait(query):
         return il.request("GET", f"/afactualservices/values/web?{query}")
 
-    assert (wait("wait=running").status, wait("wait=gone").status, wait("wait=soon").status) == (404, 200, 400)
+    assert (wait("wait=running").status, wait("wait=gone").status, wait("wait=soon").status) == (
+        404,
+        200,
+        400,
+    )
     first = il.post(service("web"))
     timed_out = wait("wait=stable&timeout=50ms")
     assert (timed_out.status, timed_out.json["State"]) == (408, "Accepted")
@@ -187,7 +228,10 @@ def test_bounded_input_past_a_limit_is_refused(il):
     assert il.request("PUT", "/Trips/values/x", b'{"a": 1}\0junk').status == 400
     assert il.request("GET", "/Trips/values", None, {"X-Long": "x" * 40_000}).status == 413
     with socket.create_connection(("127.0.0.1", il.port)) as raw:
-        raw.sendall(f"POST /_/txn HTTP/1.1\r\nAuthorization: Bearer {il.token}\r\nContent-Length: {2**40}\r\n\r\n".encode())
+        raw.sendall(
+            f"POST /_/txn HTTP/1.1\r\nAuthorization: Bearer {il.token}\r\n"
+            f"Content-Length: {2**40}\r\n\r\n".encode()
+        )
         assert raw.recv(100).startswith(b"HTTP/1.1 413")
     il.ok("PUT", "/Trips/values/x", json.dumps("x" * (2**20 - 2)))
 
@@ -195,18 +239,24 @@ def test_bounded_input_past_a_limit_is_refused(il):
 def test_http_as_clients_really_speak_it(il):
     def talk(text):
         with socket.create_connection(("127.0.0.1", il.port)) as raw:
-            raw.sendall(text.replace("AUTH", f"Authorization: Bearer {il.token}").replace("\n", "\r\n").encode())
+            raw.sendall(
+                text.replace("AUTH", f"Authorization: Bearer {il.token}").replace("\n", "\r\n").encode()
+            )
             raw.shutdown(socket.SHUT_WR)
             return raw.makefile("rb").read().decode()
 
-    pipelined = talk("PUT /Trips/values/x HTTP/1.1\nAUTH\nTransfer-Encoding: chunked\n\n2\n[4\n2\n2]\n0\n\n"
-                     "HEAD /Trips/values/x HTTP/1.1\nAUTH\n\nGET /Trips/values/x HTTP/1.1\nAUTH\n\n")
+    pipelined = talk(
+        "PUT /Trips/values/x HTTP/1.1\nAUTH\nTransfer-Encoding: chunked\n\n2\n[4\n2\n2]\n0\n\n"
+        "HEAD /Trips/values/x HTTP/1.1\nAUTH\n\nGET /Trips/values/x HTTP/1.1\nAUTH\n\n"
+    )
     assert pipelined.count("HTTP/1.1 200") == 3 and pipelined.count("[42]") == 1
     assert talk("GET /Trips/keys HTTP/1.0\nAUTH\n\n").endswith('\r\n\r\n["x"]')
     assert talk("no request at all\n\n").startswith("HTTP/1.1 400")
     with socket.create_connection(("127.0.0.1", il.port)) as raw:
-        raw.sendall(f"PUT /Trips/values/y HTTP/1.1\r\nAuthorization: Bearer {il.token}\r\n"
-                    "Expect: 100-continue\r\nContent-Length: 1\r\n\r\n".encode())
+        raw.sendall(
+            f"PUT /Trips/values/y HTTP/1.1\r\nAuthorization: Bearer {il.token}\r\n"
+            "Expect: 100-continue\r\nContent-Length: 1\r\n\r\n".encode()
+        )
         assert raw.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
         raw.sendall(b"1")
         assert raw.recv(100).startswith(b"HTTP/1.1 200")

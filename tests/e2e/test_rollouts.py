@@ -15,7 +15,9 @@ def started(lab, name):
 
 def test_a_service_starts_after_its_dependency_is_healthy_and_stops_before_it(afd, lab):
     check = {"Test": ["CMD", "test", "-e", "/tmp/ready"], "Interval": "100ms", "StartPeriod": "10m"}
-    afd.post(service("app", "trap '' TERM; sleep 86400", container={"StopGracePeriod": "1s"}, DependsOn=["db"]))
+    afd.post(
+        service("app", "trap '' TERM; sleep 86400", container={"StopGracePeriod": "1s"}, DependsOn=["db"])
+    )
     assert "db" in afd.until_state("app", State="Waiting", Reason="DependencyMissing")["Message"]
     afd.post(service("db", container={"Healthcheck": check}, Placement=on_node(1)))
     container = until(lambda: lab.docker("ps", "-q"))
@@ -65,7 +67,9 @@ def test_a_rolling_update_shows_its_progress(afd):
     revision = afd.post(service("web", replicas=3, container={"Env": ["V=2"]}))
     states = events.states_until(lambda state: state["Revision"] == revision and state["State"] == "Running")
     updating = [state["Replicas"] for state in states if state["State"] == "Updating"]
-    assert {0, 1, 2} <= {each["Updated"] for each in updating} and min(each["Running"] for each in updating) >= 2
+    assert {0, 1, 2} <= {each["Updated"] for each in updating} and min(
+        each["Running"] for each in updating
+    ) >= 2
 
 
 def test_a_failed_update_goes_back_and_stays_back(afd, lab):
@@ -97,7 +101,11 @@ def test_an_update_that_passes_its_deadline_goes_back(afd):
     afd.apply(service("web"))
     never = {"Healthcheck": {"Test": ["CMD", "false"], "Interval": "1s", "StartPeriod": "10m"}}
     state = afd.try_apply(service("web", container=never, ProgressDeadline="6s")).json["states"][0]
-    assert (state["State"], state["Reason"], state["Replicas"]["Running"]) == ("RolledBack", "DeadlineExceeded", 1)
+    assert (state["State"], state["Reason"], state["Replicas"]["Running"]) == (
+        "RolledBack",
+        "DeadlineExceeded",
+        1,
+    )
 
 
 @pytest.mark.parametrize("action", ["pause", "continue"])
@@ -110,7 +118,14 @@ def test_another_failure_action_leaves_the_failed_update_in_place(afd, lab, acti
 
 def test_a_rollback_by_swarm_while_afd_was_down_is_not_undone(afd, lab):
     afd.apply(service("web"))
-    afd.post(service("web", "sleep 1; exit 3", UpdateConfig={"FailureAction": "rollback"}, RollbackConfig={"Monitor": "1s"}))
+    afd.post(
+        service(
+            "web",
+            "sleep 1; exit 3",
+            UpdateConfig={"FailureAction": "rollback"},
+            RollbackConfig={"Monitor": "1s"},
+        )
+    )
     until(lambda: "Args" in lab.inspect("web")["Spec"]["TaskTemplate"]["ContainerSpec"])
     afd.kill()
     until(lambda: lab.inspect("web").get("UpdateStatus", {}).get("State") == "rollback_completed")
@@ -119,15 +134,20 @@ def test_a_rollback_by_swarm_while_afd_was_down_is_not_undone(afd, lab):
     assert lab.running("web") == running
 
 
-@pytest.mark.parametrize("change, reason", [
-    ({"Placement": on_node(9)}, "NoSuitableNode"),
-    ({"Resources": {"Reservations": {"NanoCPUs": 10**12}}}, "NoSuitableNode"),
-    ({"container": {"Image": "lab/missing:1"}}, "ImageUnavailable"),
-])
+@pytest.mark.parametrize(
+    "change, reason",
+    [
+        ({"Placement": on_node(9)}, "NoSuitableNode"),
+        ({"Resources": {"Reservations": {"NanoCPUs": 10**12}}}, "NoSuitableNode"),
+        ({"container": {"Image": "lab/missing:1"}}, "ImageUnavailable"),
+    ],
+)
 def test_an_update_that_cannot_start_stops_nothing(afd, lab, change, reason):
     afd.apply(service("web", Placement=on_node(1)))
     running = lab.running("web")
-    state = afd.try_apply(service("web", **{"Placement": on_node(1), "ProgressDeadline": "1s", **change})).json["states"][0]
+    state = afd.try_apply(
+        service("web", **{"Placement": on_node(1), "ProgressDeadline": "1s", **change})
+    ).json["states"][0]
     assert (state["State"], state["Reason"], lab.running("web")) == ("RolledBack", reason, running)
 
 
@@ -161,7 +181,9 @@ def test_a_service_stays_with_its_volume(afd, lab):
 
 
 def test_history_and_rollback(afd, lab):
-    revisions = [afd.apply(service("web", container={"Env": [f"V={n}"]}))["web"]["Revision"] for n in (1, 2, 3)]
+    revisions = [
+        afd.apply(service("web", container={"Env": [f"V={n}"]}))["web"]["Revision"] for n in (1, 2, 3)
+    ]
     afd.ctl("scale", "web=2")
     afd.kill()
     afd.start().ctl("rollback", "web")
@@ -173,7 +195,14 @@ def test_history_and_rollback(afd, lab):
 
     history = json.loads(afd.ctl("history", "web", "-o", "json").stdout)
     assert [each["Cause"] for each in history] == [
-        "apply", "apply", "apply", "scale to 2", f"rollback to {revisions[1]}", f"rollback to {revisions[0]}", "delete"]
+        "apply",
+        "apply",
+        "apply",
+        "scale to 2",
+        f"rollback to {revisions[1]}",
+        f"rollback to {revisions[0]}",
+        "delete",
+    ]
     assert {each["Writer"] for each in history} == {"admin"} and history[0]["Time"] < history[-1]["Time"]
     assert history[1]["Spec"] == service("web", container={"Env": ["V=2"]})
 
@@ -199,6 +228,8 @@ def test_a_paused_service_is_left_to_work_by_hand(afd, lab):
     afd.until_state("web", State="Paused")
     lab.docker("service", "scale", "--detach", "web=3")
     afd.post(service("web", replicas=2))
-    afd.until_state("web", State="Paused", Replicas={"Desired": 3, "Running": 3, "Updated": 0, "Completed": 0})
+    afd.until_state(
+        "web", State="Paused", Replicas={"Desired": 3, "Running": 3, "Updated": 0, "Completed": 0}
+    )
     afd.ctl("resume", "web")
     assert len(lab.running("web")) == 2

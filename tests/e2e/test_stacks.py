@@ -66,7 +66,21 @@ def test_a_stack_of_dockers_is_adopted_and_then_applied_without_a_restart(afd, l
 
 
 def test_the_output_of_inspect_is_a_spec(afd, lab):
-    lab.docker("service", "create", "--detach", "--no-resolve-image", "--name", "old", "--network", "host", "-e", "B=1", "-e", "A=2", IMAGE)
+    lab.docker(
+        "service",
+        "create",
+        "--detach",
+        "--no-resolve-image",
+        "--name",
+        "old",
+        "--network",
+        "host",
+        "-e",
+        "B=1",
+        "-e",
+        "A=2",
+        IMAGE,
+    )
     tasks = until(lambda: lab.running("old"))
     inspected = json.loads(lab.docker("service", "inspect", "old"))
     inspected[0]["Spec"]["Adopt"] = True
@@ -75,31 +89,59 @@ def test_the_output_of_inspect_is_a_spec(afd, lab):
 
 
 def test_a_plan_shows_fields_and_restarts_and_writes_nothing(afd, lab):
-    afd.apply(*(service(name, Stack="s", container={"Env": ["A=1", "B=2"]}) for name in ("same", "scaled", "edited", "old")))
+    afd.apply(
+        *(
+            service(name, Stack="s", container={"Env": ["A=1", "B=2"]})
+            for name in ("same", "scaled", "edited", "old")
+        )
+    )
     before = lab.fingerprint(), afd.ok("GET", "/AFDesiredStates/values"), afd.ok("GET", "/AFHistory/keys")
-    documents = [service("same", container={"Env": {"B": 2, "A": 1}}), service("scaled", replicas=3, container={"Env": ["A=1", "B=2"]}),
-                 service("edited", container={"Env": ["A=9", "C=3"]}), service("new"), {"Kind": "Secret", "Name": "key", "Text": "hunter2"}]
+    documents = [
+        service("same", container={"Env": {"B": 2, "A": 1}}),
+        service("scaled", replicas=3, container={"Env": ["A=1", "B=2"]}),
+        service("edited", container={"Env": ["A=9", "C=3"]}),
+        service("new"),
+        {"Kind": "Secret", "Name": "key", "Text": "hunter2"},
+    ]
     plan = {row["name"]: row for row in afd.ok("POST", "/_/plan?stack=s&prune=true", documents)["changes"]}
     assert {name: (row["action"], row["restarts"]) for name, row in plan.items()} == {
-        "same": ("unchanged", False), "scaled": ("changed", False), "edited": ("changed", True), "new": ("created", False),
-        "old": ("removed", False), "key": ("created", False)}
+        "same": ("unchanged", False),
+        "scaled": ("changed", False),
+        "edited": ("changed", True),
+        "new": ("created", False),
+        "old": ("removed", False),
+        "key": ("created", False),
+    }
     assert plan["scaled"]["fields"] == [{"field": "Mode.Replicated.Replicas", "from": 1, "to": 3}]
     shown = afd.ctl("diff", "-f", "-", "--stack", "s", "--prune", stdin=documents, code=1).stdout
-    assert ('~ service edited: change, restarts its tasks\n    ~ ContainerSpec.Env.A: "1" -> "9"\n'
-            '    - ContainerSpec.Env.B: "2"\n    + ContainerSpec.Env.C: "3"\n') in shown
+    assert (
+        '~ service edited: change, restarts its tasks\n    ~ ContainerSpec.Env.A: "1" -> "9"\n'
+        '    - ContainerSpec.Env.B: "2"\n    + ContainerSpec.Env.C: "3"\n'
+    ) in shown
     assert shown.endswith("2 to create, 2 to change, 1 to remove, 1 unchanged.\n") and "hunter2" not in shown
-    assert (lab.fingerprint(), afd.ok("GET", "/AFDesiredStates/values"), afd.ok("GET", "/AFHistory/keys")) == before
+    assert (
+        lab.fingerprint(),
+        afd.ok("GET", "/AFDesiredStates/values"),
+        afd.ok("GET", "/AFHistory/keys"),
+    ) == before
     assert lab.names("secrets") == set()
 
 
 def test_pruning_makes_one_stack_exact(afd, lab):
     afd.apply(service("a", replicas=0), service("b", replicas=0), query="stack=one")
     afd.apply(service("c", replicas=0, Stack="two"), service("d", replicas=0))
-    for documents, query, status in (([], "stack=one&prune=true", 400), ([service("a")], "prune=true", 400),
-                                     ([{"Kind": "Network", "Name": "n"}], "stack=one&prune=true", 400),
-                                     ([service("c")], "stack=one", 409), ([service("e", Stack="two")], "stack=one", 400)):
+    for documents, query, status in (
+        ([], "stack=one&prune=true", 400),
+        ([service("a")], "prune=true", 400),
+        ([{"Kind": "Network", "Name": "n"}], "stack=one&prune=true", 400),
+        ([service("c")], "stack=one", 409),
+        ([service("e", Stack="two")], "stack=one", 400),
+    ):
         assert afd.try_apply(*documents, query=query).status == status
-    assert "service b removed" in afd.ctl("apply", "-f", "-", "--stack", "one", "--prune", stdin=service("a", replicas=0)).stdout
+    assert (
+        "service b removed"
+        in afd.ctl("apply", "-f", "-", "--stack", "one", "--prune", stdin=service("a", replicas=0)).stdout
+    )
     assert lab.names() == {"a", "c", "d"}
 
 
@@ -125,7 +167,10 @@ def test_a_network_of_others_is_used_and_left(afd, lab):
 
 
 def test_a_network_that_cannot_be_made_fails_its_users(afd):
-    answer = afd.try_apply({"Kind": "Network", "Name": "back", "IPAM": {"Config": [{"Subnet": "nonsense"}]}}, service("web", Networks=["back"]))
+    answer = afd.try_apply(
+        {"Kind": "Network", "Name": "back", "IPAM": {"Config": [{"Subnet": "nonsense"}]}},
+        service("web", Networks=["back"]),
+    )
     assert answer.status == 409 and "cannot be created" in answer.json["detail"]
 
 
@@ -161,28 +206,54 @@ def test_a_secrets_value_goes_to_swarm_alone(afd, lab):
     state = afd.apply(service("web", container={"Secrets": ["password"]}))["web"]
     assert lab.inside(state, "cat /run/secrets/password") == value
     said = [afd.ctl("secret", "list").stdout, json.dumps(lab.api("GET", "/secrets"))]
-    for path, body in (("/_/apply", [{"Kind": "Secret", "Name": "other", "Text": value}, {"Name": "wrong"}]),
-                       ("/_/apply", {"Kind": "Secret", "Name": "other", "Data": value}),
-                       ("/_/apply", '{"Kind": "Secret", "Text": "correct horse'),
-                       ("/AFSecrets/values/other", {"Name": "other", "Text": value}),
-                       ("/AFDesiredStates/values", {"Kind": "Secret", "Name": "other", "Text": value})):
+    for path, body in (
+        ("/_/apply", [{"Kind": "Secret", "Name": "other", "Text": value}, {"Name": "wrong"}]),
+        ("/_/apply", {"Kind": "Secret", "Name": "other", "Data": value}),
+        ("/_/apply", '{"Kind": "Secret", "Text": "correct horse'),
+        ("/AFSecrets/values/other", {"Name": "other", "Text": value}),
+        ("/AFDesiredStates/values", {"Kind": "Secret", "Name": "other", "Text": value}),
+    ):
         answer = afd.request("POST", path, body)
         assert answer.status == 400
         said.append(answer.text)
     assert lab.names("secrets") == {"password"}
-    everything = b"".join([path.read_bytes() for path in afd.folder.iterdir()] + [text.encode() for text in (afd.log, *said)])
-    for form in (b"correct horse", base64.b64encode(value.encode())[:12], hashlib.sha256(value.encode()).hexdigest()[:16].encode()):
+    everything = b"".join(
+        [path.read_bytes() for path in afd.folder.iterdir()] + [text.encode() for text in (afd.log, *said)]
+    )
+    for form in (
+        b"correct horse",
+        base64.b64encode(value.encode())[:12],
+        hashlib.sha256(value.encode()).hexdigest()[:16].encode(),
+    ):
         assert form not in everything
 
 
 def test_a_ci_deployment_with_curl_alone(afd, lab, tmp_path):
     def deploy(*documents):
         (tmp_path / "stack.json").write_text(json.dumps(documents))
-        return subprocess.run(["curl", "-fsS", "--noproxy", "*", "-u", f":{afd.token}", "--data-binary", f"@{tmp_path}/stack.json",
-                               f"{afd.url}/_/apply?stack=shop&prune=true&wait=stable"], capture_output=True, text=True)
+        return subprocess.run(
+            [
+                "curl",
+                "-fsS",
+                "--noproxy",
+                "*",
+                "-u",
+                f":{afd.token}",
+                "--data-binary",
+                f"@{tmp_path}/stack.json",
+                f"{afd.url}/_/apply?stack=shop&prune=true&wait=stable",
+            ],
+            capture_output=True,
+            text=True,
+        )
 
     parts = {"Kind": "Network", "Name": "back"}, {"Kind": "Config", "Name": "conf", "Text": "x"}
-    assert deploy(*parts, service("web", Networks=["back"], container={"Configs": ["conf"]}), service("old")).returncode == 0
+    assert (
+        deploy(
+            *parts, service("web", Networks=["back"], container={"Configs": ["conf"]}), service("old")
+        ).returncode
+        == 0
+    )
     assert len(lab.running("web")) == 1
     failed = deploy(*parts, service("web", "exit 1", Networks=["back"]))
     assert failed.returncode == 22 and "409" in failed.stderr

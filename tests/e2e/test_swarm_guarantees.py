@@ -9,7 +9,11 @@ from harness import IMAGE, job, on_node, service, until
 
 
 def foreign(lab, name, **labels):
-    lab.api("POST", "/services/create", {"Name": name, "Labels": labels, "TaskTemplate": {"ContainerSpec": {"Image": IMAGE}}})
+    lab.api(
+        "POST",
+        "/services/create",
+        {"Name": name, "Labels": labels, "TaskTemplate": {"ContainerSpec": {"Image": IMAGE}}},
+    )
     return until(lambda: lab.running(name))
 
 
@@ -18,22 +22,69 @@ def a_bit_of_everything():
         {"Kind": "Network", "Name": "back"},
         {"Kind": "Config", "Name": "conf", "Text": "a"},
         {"Kind": "Secret", "Name": "key", "Text": "b"},
-        service("web", replicas=2, Networks=[{"Target": "back", "Aliases": ["w", "a"]}], Labels={"x": "y"},
-                EndpointSpec={"Mode": "dnsrr", "Ports": [{"TargetPort": 53, "Protocol": "UDP", "PublishMode": "host"}]},
-                Resources={"Limits": {"MemoryBytes": "64M", "Pids": 100}, "Reservations": {}}, RollbackConfig={"Order": "start-first"},
-                LogDriver={"Name": "json-file", "Options": {"max-size": "1m"}},
-                Placement={"Preferences": [{"Spread": {"SpreadDescriptor": "node.labels.zone"}}], "MaxReplicas": 2},
-                container={"Env": ["B=1", "A=2", "B=3", "C={{.Node.Hostname}}"], "Init": False, "DNSConfig": {}, "Privileges": {},
-                           "Secrets": ["key"], "Configs": [{"ConfigName": "conf", "File": {"Name": "/c", "Mode": 0}}],
-                           "CapabilityAdd": ["net_admin", "CHOWN"], "Ulimits": [{"Name": "nofile", "Soft": 100, "Hard": 200}],
-                           "Hosts": ["10.77.0.9 b a"], "Sysctls": {"net.core.somaxconn": 99}, "StopGracePeriod": 0, "TTY": True,
-                           "Healthcheck": {"Test": ["NONE"]}, "Hostname": "h", "User": "0", "Groups": ["5"], "Dir": "/tmp",
-                           "Mounts": [{"Type": "TMPFS", "Target": "/z", "TmpfsOptions": {"SizeBytes": "1M", "Mode": 448}},
-                                      {"Source": "/etc", "Target": "/b", "ReadOnly": True, "BindOptions": {"NonRecursive": True}},
-                                      {"Target": "/a", "VolumeOptions": {"NoCopy": True, "DriverConfig": {}}}]}),
-        service("db", container={"Mounts": [{"Source": "db", "Target": "/data"}]}, Networks=["host"], UpdateConfig={"Parallelism": 0, "Monitor": "1s"}),
-        service("idle", replicas=0, EndpointSpec={"Ports": [{"TargetPort": 80}]}, RestartPolicy={"Delay": 0, "Window": "1m", "MaxAttempts": 2}),
-        service("agent", Mode={"Global": {}}, UpdateConfig={"Monitor": "1s", "MaxFailureRatio": 0.3, "FailureAction": "continue"}),
+        service(
+            "web",
+            replicas=2,
+            Networks=[{"Target": "back", "Aliases": ["w", "a"]}],
+            Labels={"x": "y"},
+            EndpointSpec={
+                "Mode": "dnsrr",
+                "Ports": [{"TargetPort": 53, "Protocol": "UDP", "PublishMode": "host"}],
+            },
+            Resources={"Limits": {"MemoryBytes": "64M", "Pids": 100}, "Reservations": {}},
+            RollbackConfig={"Order": "start-first"},
+            LogDriver={"Name": "json-file", "Options": {"max-size": "1m"}},
+            Placement={
+                "Preferences": [{"Spread": {"SpreadDescriptor": "node.labels.zone"}}],
+                "MaxReplicas": 2,
+            },
+            container={
+                "Env": ["B=1", "A=2", "B=3", "C={{.Node.Hostname}}"],
+                "Init": False,
+                "DNSConfig": {},
+                "Privileges": {},
+                "Secrets": ["key"],
+                "Configs": [{"ConfigName": "conf", "File": {"Name": "/c", "Mode": 0}}],
+                "CapabilityAdd": ["net_admin", "CHOWN"],
+                "Ulimits": [{"Name": "nofile", "Soft": 100, "Hard": 200}],
+                "Hosts": ["10.77.0.9 b a"],
+                "Sysctls": {"net.core.somaxconn": 99},
+                "StopGracePeriod": 0,
+                "TTY": True,
+                "Healthcheck": {"Test": ["NONE"]},
+                "Hostname": "h",
+                "User": "0",
+                "Groups": ["5"],
+                "Dir": "/tmp",
+                "Mounts": [
+                    {"Type": "TMPFS", "Target": "/z", "TmpfsOptions": {"SizeBytes": "1M", "Mode": 448}},
+                    {
+                        "Source": "/etc",
+                        "Target": "/b",
+                        "ReadOnly": True,
+                        "BindOptions": {"NonRecursive": True},
+                    },
+                    {"Target": "/a", "VolumeOptions": {"NoCopy": True, "DriverConfig": {}}},
+                ],
+            },
+        ),
+        service(
+            "db",
+            container={"Mounts": [{"Source": "db", "Target": "/data"}]},
+            Networks=["host"],
+            UpdateConfig={"Parallelism": 0, "Monitor": "1s"},
+        ),
+        service(
+            "idle",
+            replicas=0,
+            EndpointSpec={"Ports": [{"TargetPort": 80}]},
+            RestartPolicy={"Delay": 0, "Window": "1m", "MaxAttempts": 2},
+        ),
+        service(
+            "agent",
+            Mode={"Global": {}},
+            UpdateConfig={"Monitor": "1s", "MaxFailureRatio": 0.3, "FailureAction": "continue"},
+        ),
         job("setup", "true"),
     ]
 
@@ -104,7 +155,9 @@ def test_careful_a_restored_data_folder_removes_and_downgrades_nothing(afd, lab,
     shutil.copytree(tmp_path / "backup", afd.folder)
     afd.start().settle()
     assert [(afd.state(name)["State"], afd.state(name)["Reason"]) for name in ("web", "later")] == [
-        ("Paused", "SwarmIsNewer"), ("Orphaned", "NotDesired")]
+        ("Paused", "SwarmIsNewer"),
+        ("Orphaned", "NotDesired"),
+    ]
     assert lab.fingerprint() == before
 
     kept = lab.running("keep")
@@ -120,7 +173,9 @@ def test_careful_services_of_others_and_volumes_are_never_touched(afd, lab):
     before = lab.inspect("theirs")
     # The engine would take this name for the beginning of their ID.
     prefix = before["ID"][:4]
-    afd.apply(service(prefix, container={"Mounts": [{"Source": "precious", "Target": "/d"}]}, Placement=on_node(1)))
+    afd.apply(
+        service(prefix, container={"Mounts": [{"Source": "precious", "Target": "/d"}]}, Placement=on_node(1))
+    )
     assert afd.try_apply(service("theirs", replicas=3)).status == 409
     afd.ctl("delete", prefix, "theirs")
     afd.post(service(prefix, Placement=on_node(9), DependsOn=["nothing"]))
@@ -167,12 +222,16 @@ def test_convergent_wherever_afd_is_killed(afd, lab):
         assert [variable in task["Spec"]["ContainerSpec"]["Env"] for task in running] == [True] * replicas
 
 
-@pytest.mark.parametrize("by_hand", [
-    lambda lab: lab.docker("service", "scale", "--detach", "web=5"),
-    lambda lab: lab.docker("service", "update", "--detach", "--env-add", "V=hand", "web"),
-    lambda lab: lab.edit("web", lambda spec: spec.update(Labels={})),
-    lambda lab: lab.docker("service", "rm", "web"),
-], ids=["scaled", "edited", "unlabelled", "deleted"])
+@pytest.mark.parametrize(
+    "by_hand",
+    [
+        lambda lab: lab.docker("service", "scale", "--detach", "web=5"),
+        lambda lab: lab.docker("service", "update", "--detach", "--env-add", "V=hand", "web"),
+        lambda lab: lab.edit("web", lambda spec: spec.update(Labels={})),
+        lambda lab: lab.docker("service", "rm", "web"),
+    ],
+    ids=["scaled", "edited", "unlabelled", "deleted"],
+)
 def test_drift_is_repaired(afd, lab, by_hand):
     revision = afd.apply(service("web", replicas=2, container={"Env": ["V=1"]}))["web"]["Revision"]
     wanted = lab.inspect("web")["Spec"]
@@ -180,12 +239,20 @@ def test_drift_is_repaired(afd, lab, by_hand):
 
     def repaired():
         found = lab.inspect("web")
-        return found and all(found["Spec"][field] == wanted[field] for field in ("Mode", "Labels")) and \
-            found["Spec"]["TaskTemplate"]["ContainerSpec"]["Env"] == wanted["TaskTemplate"]["ContainerSpec"]["Env"]
+        return (
+            found
+            and all(found["Spec"][field] == wanted[field] for field in ("Mode", "Labels"))
+            and found["Spec"]["TaskTemplate"]["ContainerSpec"]["Env"]
+            == wanted["TaskTemplate"]["ContainerSpec"]["Env"]
+        )
 
     # Far less than the time between two whole readings, so it was the event that told.
     until(repaired, 10)
-    state = until(lambda: (now := afd.wait("web")) and {each["Id"] for each in now["Instances"]} == lab.running("web") and now)
+    state = until(
+        lambda: (now := afd.wait("web"))
+        and {each["Id"] for each in now["Instances"]} == lab.running("web")
+        and now
+    )
     assert state["Revision"] == revision and lab.inside(state, "echo $V") == "1"
     assert "repairing drift" in afd.ctl("events", "web").stdout
 
@@ -205,12 +272,19 @@ def test_an_unplugged_node(own_lab, make_afd):
     afd = make_afd("--docker-host", lab.host).start()
     workers = {"Constraints": ["node.role==worker"]}
     lab.docker("node", "update", "--availability", "pause", "node2")
-    afd.apply(service("db", container={"Mounts": [{"Source": "db", "Target": "/data"}]}, Placement=workers),
-              service("doomed", Placement=workers))
+    afd.apply(
+        service("db", container={"Mounts": [{"Source": "db", "Target": "/data"}]}, Placement=workers),
+        service("doomed", Placement=workers),
+    )
     lab.docker("node", "update", "--availability", "active", "node2")
     lab.docker("node", "update", "--availability", "pause", "node1")
-    web = service("web", "echo up on $NODE; trap 'exit 0' TERM; sleep 86400 & wait", replicas=4,
-                  container={"Env": ["NODE={{.Node.Hostname}}"]}, RestartPolicy={"Delay": "2s"})
+    web = service(
+        "web",
+        "echo up on $NODE; trap 'exit 0' TERM; sleep 86400 & wait",
+        replicas=4,
+        container={"Env": ["NODE={{.Node.Hostname}}"]},
+        RestartPolicy={"Delay": "2s"},
+    )
     assert "node3" in [each["Node"] for each in afd.apply(web)["web"]["Instances"]]
     events = afd.events("AFCurrentStates", "key=web")
 
@@ -232,4 +306,7 @@ def test_an_unplugged_node(own_lab, make_afd):
     afd.post({**web, "Labels": {"last": "yes"}})
     states += events.states_until(lambda state: state["Revision"] > states[0]["Revision"] and state["Stable"])
     for state in states:
-        assert max(state["Replicas"]["Running"], sum(each["State"] == "running" for each in state["Instances"])) <= 4
+        assert (
+            max(state["Replicas"]["Running"], sum(each["State"] == "running" for each in state["Instances"]))
+            <= 4
+        )
