@@ -21,6 +21,15 @@ using Time = std::chrono::sys_time<std::chrono::milliseconds>;
 /// Keeps something going (a watch, a timer, a stream) until its last copy is dropped.
 using Handle = std::shared_ptr<void>;
 
+/// Input beyond these is refused as `too_large`.
+namespace limit {
+inline constexpr std::size_t key_bytes = 1024;
+inline constexpr std::size_t idempotency_key_bytes = 256;
+inline constexpr std::size_t value_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t operations = 100'000;
+inline constexpr std::size_t topics = 10'000;
+}  // namespace limit
+
 /// A place in the IL's history. Revisions of different epochs cannot be compared.
 struct Cursor {
   std::uint64_t epoch = 0;
@@ -71,12 +80,21 @@ struct Operation {
   std::string value;
 };
 
+/// A repeat of a transaction under the same key is answered like the first, and changes nothing.
+struct Idempotency {
+  /// Empty for none.
+  std::string key;
+  /// Tells a repeat from another request that uses the key by mistake. Default: the transaction itself.
+  std::string request;
+  /// Kept with the result, and given back with a repeat.
+  std::string memo;
+};
+
 /// Applies whole or not at all. Each operation sees those before it.
 struct Transaction {
   std::vector<Condition> conditions;
   std::vector<Operation> operations;
-  /// A repeat of the transaction under the same key is answered like the first, and changes nothing.
-  std::string idempotency_key;
+  Idempotency idempotency;
   /// Evaluates the transaction and reports its events, but writes nothing.
   bool dry_run = false;
 
@@ -108,6 +126,9 @@ struct Commit {
   Cursor cursor;
   /// One for each operation.
   std::vector<Outcome> outcomes;
+  /// This is the answer to an earlier transaction with the same idempotency key, and that one's memo.
+  bool repeated = false;
+  std::string memo;
   /// Filled by a dry run only.
   std::vector<Event> events;
 };

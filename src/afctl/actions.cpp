@@ -4,10 +4,6 @@
 namespace af::afctl {
 namespace {
 
-HttpRequest action_request(const std::string& name, const std::string& action, const Query& query) {
-  return {"POST", path_of({"_", "services", name, action}, query)};
-}
-
 Query selection(const Arguments& arguments) {
   Query query = {{"all", arguments.all ? "true" : ""}, {"stack", arguments.stack}};
   for (const std::string& name : arguments.names) query.emplace_back("name", name);
@@ -19,41 +15,39 @@ Query selection(const Arguments& arguments) {
 Exit scale(const Arguments& arguments) {
   std::vector<std::string> pairs = arguments.names;
   if (pairs.size() == 2 && !contains(pairs[0], "=")) pairs = {pairs[0] + "=" + pairs[1]};
-  std::vector<HttpRequest> requests;
+  Json actions = Json::object();
   for (const std::string& pair : pairs) {
     const std::vector<std::string> parts = split(pair, '=');
-    if (parts.size() != 2 || !parse_number<std::uint32_t>(parts[1])) {
-      throw Stop{Exit::bad_input, "Expected NAME REPLICAS or NAME=REPLICAS, not " + quote(pair) + "."};
-    }
-    requests.push_back(action_request(parts[0], "scale", {{"replicas", parts[1]}}));
+    const auto replicas = parse_number<std::uint32_t>(parts.back());
+    if (parts.size() != 2 || !replicas) throw Stop{Exit::bad_input, "Expected NAME REPLICAS or NAME=REPLICAS, not " + quote(pair) + "."};
+    actions[parts[0]] = {{"Action", "scale"}, {"Replicas", *replicas}};
   }
-  return change_and_wait(arguments, requests);
+  return change_and_wait(arguments, {"POST", "/_/actions", dump(actions)});
 }
 
 Exit control(const std::string& action, const Arguments& arguments) {
-  std::vector<HttpRequest> requests;
-  requests.reserve(arguments.names.size());
-  for (const std::string& name : arguments.names)
-    requests.push_back(action_request(name, action, {{"to", arguments.revision}}));
+  Json actions = Json::object();
+  for (const std::string& name : arguments.names) actions[name] = {{"Action", action}, {"To", parse_number<std::uint64_t>(arguments.revision).value_or(0)}};
   Arguments adjusted = arguments;
   adjusted.no_wait = arguments.no_wait || action == "pause";
-  return change_and_wait(adjusted, requests);
+  return change_and_wait(adjusted, {"POST", "/_/actions", dump(actions)});
 }
 
 Exit adopt(const Arguments& arguments) {
-  return change_and_wait(arguments, {{"POST", path_of({"_", "adopt"}, selection(arguments))}});
+  return change_and_wait(arguments, {"POST", path_of({"_", "adopt"}, selection(arguments))});
 }
 
 Exit prune(const Arguments& arguments) {
   Arguments adjusted = arguments;
   adjusted.all = arguments.names.empty();
-  return change_and_wait(arguments, {{"POST", path_of({"_", "prune"}, selection(adjusted))}});
+  return change_and_wait(arguments, {"POST", path_of({"_", "prune"}, selection(adjusted))});
 }
 
 Exit put_secret(const Arguments& arguments) {
+  if (arguments.files.size() > 1) throw Stop{Exit::bad_input, "A secret has one value, so -f takes one file."};
   const std::string value = read_input(arguments.files.empty() ? "-" : arguments.files[0]);
   return change_and_wait(
-      arguments, {{"PUT", path_of({"_", "secrets", arguments.key}, {{"stack", arguments.stack}}), value}});
+      arguments, {"PUT", path_of({"_", "secrets", arguments.key}, {{"stack", arguments.stack}}), value});
 }
 
 }  // namespace af::afctl

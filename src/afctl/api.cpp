@@ -35,7 +35,7 @@ HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   std::string message = text_of(dig(problem, "detail"));
   if (code == "unauthenticated") message += " afctl takes it from AF_TOKEN or AF_TOKEN_FILE.";
   if (problem.contains("reply")) message += " Its reply: " + dump(problem["reply"]);
-  const bool has_failed = code == "refused" || code == "condition_failed" || code == "storage_full";
+  const bool has_failed = answer.status == 404 || code == "refused" || code == "condition_failed" || code == "storage_full";
   throw Stop{has_failed            ? Exit::failed
              : answer.status < 500 ? Exit::bad_input
                                    : Exit::unreachable,
@@ -136,11 +136,11 @@ void watch(const std::string& topic, const std::string& key,
     Lines lines;
     EventReader reader(cursor, on_event);
     const HttpAnswer answer = send(endpoint(), request, [&](std::string_view bytes) {
-      last_heard = std::chrono::steady_clock::now();
+      if (!bytes.empty()) last_heard = std::chrono::steady_clock::now();
       return goes_on = lines.feed(bytes, std::bind_front(&EventReader::take_line, &reader)) && on_idle() &&
                        std::fflush(stdout) == 0;
     });
-    if (!goes_on) return;
+    if (!goes_on && answer.status != 0) return;
     if (answer.status != 0 || cursor.empty() || std::chrono::steady_clock::now() - last_heard > 30s)
       checked(request, answer);
     std::this_thread::sleep_for(100ms);

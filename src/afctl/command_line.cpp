@@ -235,11 +235,11 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     std::string message = error.what();
-    if (app.get_subcommands().empty() && !app.remaining().empty()) {
-      std::vector<std::string> known;
-      for (const CLI::App* each : app.get_subcommands({})) known.push_back(each->get_name());
-      message =
-          "There is no command " + quote(app.remaining()[0]) + "." + suggestion(app.remaining()[0], known);
+    const CLI::App& group = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
+    std::vector<std::string> known;
+    for (const CLI::App* each : group.get_subcommands({})) known.push_back(each->get_name());
+    if (const std::vector<std::string> left = app.remaining(true); !known.empty() && group.get_subcommands().empty() && !left.empty()) {
+      message = "There is no command " + quote(left[0]) + "." + suggestion(left[0], known);
     }
     return stop_with({Exit::bad_input, message + "\nSee --help."}, arguments);
   } catch (const Stop& stop) {

@@ -7,6 +7,7 @@
 #include <pplx/threadpool.h>
 
 #include <future>
+#include <optional>
 
 namespace af::afctl {
 namespace {
@@ -28,22 +29,31 @@ http::client::http_client_config config_for(const Endpoint& endpoint) {
   return config;
 }
 
+/// Waits for a task while the reader gets its ticks. Gives nothing if the reader hangs up first.
+template <class T>
+std::optional<T> await_task(const pplx::task<T>& task, const BodyReader& reader) {
+  const auto finished = std::make_shared<std::promise<void>>();
+  const std::future<void> end = finished->get_future();
+  task.then([finished](const pplx::task<T>& outcome) {
+    // A failure that nobody has looked at would end the program; the caller gets it from the task below.
+    try {
+      outcome.wait();
+    } catch (...) {
+    }
+    finished->set_value();
+  });
+  while (end.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) {
+    if (reader && !reader({})) return std::nullopt;
+  }
+  return task.get();
+}
+
 void read_body(const http::http_response& response, const BodyReader& reader) {
   concurrency::streams::streambuf<std::uint8_t> body = response.body().streambuf();
   while (true) {
-    const auto arrived = std::make_shared<std::promise<bool>>();
-    std::future<bool> has_more = arrived->get_future();
-    body.getc().then([arrived](const pplx::task<int>& next) {
-      try {
-        arrived->set_value(next.get() != concurrency::streams::char_traits<std::uint8_t>::eof());
-      } catch (...) {
-        arrived->set_exception(std::current_exception());
-      }
-    });
-    while (has_more.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) {
-      if (!reader({})) return;
-    }
-    if (!has_more.get()) break;
+    const auto next = await_task(body.getc(), reader);
+    if (!next) return;
+    if (*next == concurrency::streams::char_traits<std::uint8_t>::eof()) break;
     std::string bytes(body.in_avail(), '\0');
     bytes.resize(body.getn(reinterpret_cast<std::uint8_t*>(bytes.data()), bytes.size()).get());
     if (!reader(bytes)) return;
@@ -63,7 +73,9 @@ HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const Body
     if (!endpoint.token.empty()) message.headers().add("Authorization", "Bearer " + endpoint.token);
     for (const auto& [name, value] : request.headers) message.headers().add(name, value);
     if (request.method != "GET") message.set_body(request.body, "application/json");
-    const http::http_response response = client.request(message).get();
+    const auto answered = await_task(client.request(message), reader);
+    if (!answered) return {0, "no answer"};
+    const http::http_response& response = *answered;
     if (!reader || response.status_code() != 200)
       return {response.status_code(), response.extract_utf8string(true).get()};
     read_body(response, reader);

@@ -71,7 +71,7 @@ std::string read_input(const std::string& file) {
 }
 
 Exit apply(const Arguments& arguments) {
-  return change_and_wait(arguments, {deployment_request(arguments, "apply")});
+  return change_and_wait(arguments, deployment_request(arguments, "apply"));
 }
 
 Exit diff(const Arguments& arguments) {
@@ -129,7 +129,7 @@ Exit remove(const Arguments& arguments) {
     for (const input::Loaded& each : load_files(arguments).documents)
       body[lower(name_of(each.document.kind)) + "s"].push_back(each.document.name);
   }
-  return change_and_wait(arguments, {{"POST", "/_/delete", dump(body)}});
+  return change_and_wait(arguments, {"POST", "/_/delete", dump(body)});
 }
 
 }  // namespace af::afctl

@@ -67,7 +67,7 @@ std::string state_text(const std::string& name) {
     return call({"GET", path_of({topic::current, "values", name})}).body;
   } catch (Stop& stop) {
     if (contains(stop.problem, "\"not_found\""))
-      stop = {Exit::failed, "There is no service " + quote(name) + ".", stop.problem};
+      stop.message = "There is no service " + quote(name) + ".";
     throw;
   }
 }

@@ -96,6 +96,8 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
   };
   const auto on_idle = [&] {
     if (has_snapshot) view.show(elapsed(), false);
+    // Even the shortest time-out leaves time for one look.
+    if (!has_snapshot && elapsed() > timeout + std::chrono::seconds(2)) throw Stop{Exit::unreachable, "afd does not answer."};
     return !has_snapshot || elapsed() < timeout;
   };
   watch(reconcile::topic::current, wait.goals().size() == 1 ? wait.goals().begin()->first : "", on_event,
@@ -127,21 +129,15 @@ Exit wait_for(const Arguments& arguments, Goals goals, const std::string& member
 
 }  // namespace
 
-Exit change_and_wait(const Arguments& arguments, const std::vector<HttpRequest>& requests) {
+Exit change_and_wait(const Arguments& arguments, const HttpRequest& request) {
   const Until until = wait_settings(arguments).until;
   if (until == Until::gone) throw Stop{Exit::bad_input, "--until is running or stable here."};
-  Json changes = Json::array();
+  const Json changes = Json::parse(call(request).body).at("changes");
   Goals goals;
-  for (const HttpRequest& request : requests) {
-    Json answer = Json::parse(call(request).body);
-    for (Json& change : answer["changes"]) {
-      const std::string& name = text_of(change["name"]);
-      if (!arguments.wants_json())
-        print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
-      if (change["kind"] == "Service")
-        goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
-      changes.push_back(std::move(change));
-    }
+  for (const Json& change : changes) {
+    const std::string& name = text_of(change["name"]);
+    if (!arguments.wants_json()) print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
+    if (change["kind"] == "Service") goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
   }
   if (changes.empty() && !arguments.wants_json()) print("Nothing to do.");
   if (!arguments.no_wait) return wait_for(arguments, std::move(goals), "\"changes\":" + dump(changes) + ",");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/quick_json.hpp"
 #include "base/text.hpp"
 
 namespace af {
@@ -78,6 +79,7 @@ std::size_t skip_string(std::string_view text, std::size_t at) {
 }  // namespace
 
 Result<> check_json(std::string_view text) {
+  if (is_ordinary_json(text)) return {};
   // The parser would take a NUL for the end of the input, and skip a BOM.
   if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
     return malformed(text, nul, "a NUL byte; JSON must be UTF-8, not UTF-16");
@@ -90,6 +92,7 @@ Result<> check_json(std::string_view text) {
 
 Result<Json> parse_json(std::string_view text) {
   text = without_bom(text);
+  if (auto ordinary = read_ordinary_json(text)) return std::move(*ordinary);
   if (auto checked = check_json(text); !checked) return checked.error();
   Json value;
   Builder builder(value);
@@ -97,6 +100,11 @@ Result<Json> parse_json(std::string_view text) {
     return Error{Code::invalid, "The key " + quote(builder.repeated) + " stands twice in one object."};
   }
   return value;
+}
+
+Json json_of(std::string_view text) {
+  auto ordinary = read_ordinary_json(text);
+  return ordinary ? std::move(*ordinary) : Json::parse(text, nullptr, false);
 }
 
 std::string dump(const Json& value) {
@@ -135,18 +143,18 @@ std::string child_pointer(const std::string& pointer, std::string_view name) {
   return result;
 }
 
-std::vector<RawMember> raw_members(std::string_view text) {
+std::vector<RawMember> raw_members(std::string_view text, std::size_t most) {
   text = trim(text);
   std::vector<RawMember> members;
   if (!text.starts_with('[') && !text.starts_with('{')) return members;
   std::string name;
   int depth = 0;
-  for (std::size_t start = 1, at = 1; at < text.size();) {
+  for (std::size_t start = 1, at = 1; at < text.size() && members.size() < most;) {
     const char c = text[at];
     if (depth == 0 && (c == ':' || c == ',' || at + 1 == text.size())) {
       const std::string_view part = trim(text.substr(start, at - start));
       if (c == ':') {
-        name = text_of(Json::parse(part));
+        name = contains(part, "\\") ? text_of(json_of(part)) : part.substr(1, part.size() - 2);
       } else if (!part.empty()) {
         members.push_back({name, part});
       }

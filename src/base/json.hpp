@@ -20,6 +20,9 @@ Result<> check_json(std::string_view text);
 /// The same, and refuses a key that stands twice in one object, where one of the two would be lost.
 Result<Json> parse_json(std::string_view text);
 
+/// For text that was checked before, or comes from a program. A malformed one gives a discarded value.
+Json json_of(std::string_view text);
+
 /// One line. Bytes that are not UTF-8 are replaced.
 std::string dump(const Json& value);
 /// `text` as a JSON string.
@@ -53,6 +56,7 @@ struct RawMember {
 };
 /// The direct members of a checked array or object, and none of any other value. Values pass through
 /// this rather than through a parser, which would round their numbers and reorder their keys.
-std::vector<RawMember> raw_members(std::string_view text);
+/// It stops after `most` of them.
+std::vector<RawMember> raw_members(std::string_view text, std::size_t most = SIZE_MAX);
 
 }  // namespace af

@@ -1,9 +1,11 @@
 #include "gateway/exchange.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <set>
 
+#include "base/crypto.hpp"
 #include "base/text.hpp"
 
 namespace af::gateway {
@@ -65,6 +67,25 @@ std::uint64_t Exchange::number(const std::string& name, std::uint64_t otherwise)
   if (const auto value = parse_number<std::uint64_t>(parameter(name))) return *value;
   throw Error{Code::invalid,
               fmt::format("The parameter {} is a whole number, not {}.", name, quote(parameter(name)))};
+}
+
+Idempotency Exchange::idempotency() const {
+  const std::string_view key = request.header("Idempotency-Key");
+  if (key.empty()) return {};
+  // The body may hold a secret, so its hash is keyed by the token, which no topic has.
+  const std::string asked = fmt::format("{} {}\n{}\n{}\n{}", request.method, request.target, request.header("If-Match"), request.header("If-None-Match"), request.body);
+  return {std::string(key), keyed_fingerprint(request.header("Authorization"), asked)};
+}
+
+void run_handler(const ExchangePtr& exchange, const Handler& handler) {
+  try {
+    handler(exchange);
+  } catch (const Error& error) {
+    exchange->reply(problem(error));
+  } catch (const std::exception& error) {
+    spdlog::error("a request failed: {}", printable(error.what()));
+    exchange->reply(problem(500, "in_doubt", {Code::in_doubt, "afd failed on this request; its log has the cause."}));
+  }
 }
 
 Response json_response(const Json& body, int status) {

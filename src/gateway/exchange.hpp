@@ -45,6 +45,9 @@ class Exchange {
   /// Throws an `Error` if the parameter is no number.
   std::uint64_t number(const std::string& name, std::uint64_t otherwise) const;
 
+  /// From the header `Idempotency-Key`.
+  Idempotency idempotency() const;
+
   net::HttpMessage request;
   /// What the wildcards of the route stood for, decoded.
   std::vector<std::string> arguments;
@@ -53,6 +56,10 @@ class Exchange {
   Client* client = nullptr;
 };
 using ExchangePtr = std::shared_ptr<Exchange>;
+
+/// May throw an `Error`, which becomes the answer.
+using Handler = std::function<void(const ExchangePtr&)>;
+void run_handler(const ExchangePtr& exchange, const Handler& handler);
 
 Response json_response(const Json& body, int status = 200);
 /// An `application/problem+json` answer. `extra` is JSON text of more members, each after a comma.

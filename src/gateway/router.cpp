@@ -110,8 +110,7 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
   const std::vector<std::string>& known = found->route.parameters;
   for (const auto& [name, value] : exchange.query) {
     if (std::ranges::count(known, name) == 0) {
-      return problem(
-          {Code::invalid, "This path has no parameter " + quote(name) + "." + suggestion(name, known)});
+      return problem({Code::invalid, "This request takes no parameter " + quote(name) + "." + suggestion(name, known)});
     }
   }
   exchange.arguments = arguments_of(found->segments, std::move(*path));

@@ -9,9 +9,6 @@
 
 namespace af::gateway {
 
-/// May throw an `Error`, which becomes the answer.
-using Handler = std::function<void(const ExchangePtr&)>;
-
 struct Route {
   /// Separated by spaces.
   std::string methods;

@@ -1,7 +1,6 @@
 #include "gateway/server.hpp"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include "base/text.hpp"
 
@@ -86,7 +85,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void check_time() {
     const Duration waited = server_.now_ - since_;
     const ServerLimits& limits = server_.limits_;
-    if (phase_ == Phase::streaming && !writing_) {
+    if (phase_ == Phase::handling && peer_closed_ && answer_->is_waiting() && waited > linger) {
+      close();
+    } else if (phase_ == Phase::streaming && !writing_) {
       if (waited < limits.heartbeat) return;
       add_chunk(heartbeat_);
       flush();
@@ -119,11 +120,11 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     if (phase_ == Phase::closed) return;
     if (!size) return close();
     if (*size == 0) {
-      // A client may close its half and still want the answer, but none waits so for a watch.
+      // A client may close its half and still want the answer. One that has gone looks the same, so what
+      // could go on for long ends soon after.
       peer_closed_ = true;
-      const bool answer_is_near =
-          phase_ == Phase::finishing || (phase_ == Phase::handling && !answer_->is_waiting());
-      if (!answer_is_near) close();
+      since_ = server_.now_;
+      if (phase_ == Phase::receiving || phase_ == Phase::lingering || !heartbeat_.empty()) close();
       return;
     }
     if (phase_ != Phase::lingering) input_.append(block_.data(), *size);
@@ -161,6 +162,10 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
       refuse(admitted ? too_large() : admitted.error());
       return false;
     }
+    if (answer_->client == nullptr && !parser_.is_done()) {
+      refuse(problem({Code::invalid, "This path takes no body."}));
+      return false;
+    }
     handler_ = *admitted;
     if (!parser_.is_done() && equal_ignoring_case(answer_->request.header("Expect"), "100-continue")) {
       output_ += "HTTP/1.1 100 Continue\r\n\r\n";
@@ -173,15 +178,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     phase_ = Phase::handling;
     const ExchangePtr exchange = answer_;
     exchange->request.body = std::move(parser_.message().body);
-    try {
-      (*handler_)(exchange);
-    } catch (const Error& error) {
-      exchange->reply(problem(error));
-    } catch (const std::exception& error) {
-      spdlog::error("a request failed: {}", printable(error.what()));
-      exchange->reply(
-          problem(500, "in_doubt", {Code::in_doubt, "afd failed on this request; its log has the cause."}));
-    }
+    run_handler(exchange, *handler_);
   }
 
   void write_head(const Response& response, std::string_view framing) {
@@ -204,6 +201,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void end_answer() {
     phase_ = Phase::finishing;
     source_ = nullptr;
+    heartbeat_ = {};
     if (answer_) std::exchange(answer_, nullptr)->detach();
   }
 

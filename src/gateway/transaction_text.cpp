@@ -17,7 +17,7 @@ class Members {
   Members(std::string_view text, std::string pointer, const std::vector<std::string>& known)
       : pointer_(std::move(pointer)) {
     if (!text.starts_with('{')) throw Error{Code::invalid, "Expected an object.", pointer_};
-    for (const RawMember& member : raw_members(text)) {
+    for (const RawMember& member : raw_members(text, known.size() + 1)) {
       if (std::ranges::count(known, member.name) == 0) {
         refuse(member.name, "Unknown field " + quote(member.name) + "." + suggestion(member.name, known));
       }
@@ -29,7 +29,9 @@ class Members {
     return members_.contains(name) ? members_.at(name) : "";
   }
   Json value(const std::string& name) const {
-    return members_.contains(name) ? Json::parse(raw(name)) : Json();
+    // None of the values that are read is an array or an object, and one could be huge.
+    const std::string_view text = raw(name);
+    return text.empty() ? Json() : text.starts_with('[') || text.starts_with('{') ? Json::array() : json_of(text);
   }
 
   std::string text(const std::string& name) const {
@@ -40,7 +42,8 @@ class Members {
 
   std::vector<RawMember> array(const std::string& name) const {
     if (members_.contains(name) && !raw(name).starts_with('[')) refuse(name, "Expected an array.");
-    return raw_members(raw(name));
+    // One too many is enough for the transaction to be refused.
+    return raw_members(raw(name), limit::operations + 1);
   }
 
   [[noreturn]] void refuse(const std::string& name, const std::string& why) const {

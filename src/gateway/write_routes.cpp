@@ -75,7 +75,7 @@ void await_replies(Loop& loop, const ExchangePtr& exchange, const Commit& commit
 
 /// The transaction that a request's headers begin.
 Transaction begin_transaction(const Exchange& exchange, const std::string& key) {
-  Transaction transaction{.idempotency_key = std::string(exchange.request.header("Idempotency-Key"))};
+  Transaction transaction{.idempotency = exchange.idempotency()};
   for (const auto& [name, value] : exchange.request.headers) {
     const bool matches = equal_ignoring_case(name, "If-Match");
     if (!matches && !equal_ignoring_case(name, "If-None-Match")) continue;
@@ -101,7 +101,7 @@ void put_values(Loop& loop, const ExchangePtr& exchange) {
   const bool as_array = key.empty() && trim(body).starts_with('[');
   if (as_array) {
     need(check_json(body));
-    for (const RawMember& element : raw_members(body)) transaction.put(topic, "", std::string(element.text));
+    for (const RawMember& element : raw_members(body, limit::operations + 1)) transaction.put(topic, "", std::string(element.text));
     // So that an empty array, too, is refused on an unknown topic.
     if (transaction.operations.empty()) transaction.require(topic, "", Condition::absent);
   } else {
@@ -139,7 +139,7 @@ void delete_key(const ExchangePtr& exchange) {
 
 void run_transaction(const ExchangePtr& exchange) {
   Transaction transaction = need(parse_transaction(without_bom(exchange->request.body)));
-  transaction.idempotency_key = begin_transaction(*exchange, "").idempotency_key;
+  transaction.idempotency = begin_transaction(*exchange, "").idempotency;
   exchange->client->commit(std::move(transaction), [exchange](Result<Commit> commit) {
     if (commit) {
       return exchange->reply({.body = fmt::format(R"({{"revision":{},"results":{}}})",

@@ -105,7 +105,7 @@ Result<std::string> key_of_put(const TopicConfig& topic, const Operation& put) {
   if (!topic.key_field.empty()) {
     for (const RawMember& member : raw_members(put.value)) {
       if (member.name != topic.key_field) continue;
-      const Json field = Json::parse(member.text);
+      const Json field = json_of(member.text);
       own = field.is_number() ? std::string(member.text) : text_of(field);
     }
   }
@@ -182,7 +182,9 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
     const Operation& operation = transaction.operations[i];
     Commit::Outcome& outcome = commit.outcomes[i];
     if (operation.kind == Operation::Kind::put && draft.topic(operation.topic) != nullptr) {
-      if (const EntryPtr entry = draft.get(operation.topic, outcome.key)) outcome.revision = entry->revision;
+      const BuiltIn* built_in = draft.committed().built_in(draft.committed().id_of(operation.topic));
+      const std::string& topic = built_in != nullptr && !built_in->acts_on.empty() ? built_in->acts_on : operation.topic;
+      if (const EntryPtr entry = draft.get(topic, outcome.key)) outcome.revision = entry->revision;
     }
     outcome.changed = outcome.revision == draft.revision();
   }
@@ -198,11 +200,11 @@ std::string fingerprint_of(const Transaction& transaction) {
 }
 
 Result<Commit> repeat(const Entry& receipt, const std::string& request) {
-  const Json stored = Json::parse(receipt.value);
+  const Json stored = json_of(receipt.value);
   if (dig(stored, "request") != request) {
     return Error{Code::conflict, "This idempotency key was already used for a different request."};
   }
-  Commit commit{.cursor = {.revision = receipt.revision}};
+  Commit commit{.cursor = {.revision = receipt.revision}, .repeated = true, .memo = text_of(dig(stored, "memo"))};
   for (const Json& outcome : dig(stored, "outcomes"))
     commit.outcomes.push_back({outcome[0], outcome[1], outcome[2], outcome[1] == receipt.revision});
   return commit;
@@ -219,25 +221,26 @@ Result<> check_shape(const Transaction& transaction) {
     if (auto checked = check_operation(operation); !checked)
       return blame(checked.error(), transaction, operation);
   }
-  if (transaction.idempotency_key.size() > limit::idempotency_key_bytes) {
+  if (transaction.idempotency.key.size() > limit::idempotency_key_bytes) {
     return Error{Code::too_large,
                  fmt::format("An idempotency key may have up to {} bytes.", limit::idempotency_key_bytes)};
   }
-  return check_key(transaction.idempotency_key);
+  return check_key(transaction.idempotency.key);
 }
 
 Result<Commit> evaluate(Draft& draft, const Transaction& transaction) {
-  if (transaction.idempotency_key.empty()) return evaluate_once(draft, transaction);
+  if (transaction.idempotency.key.empty()) return evaluate_once(draft, transaction);
   // The hash keeps principals apart, whatever their names hold.
-  std::string key = fingerprint(draft.writer().name) + transaction.idempotency_key;
-  const std::string request = fingerprint_of(transaction);
+  std::string key = fingerprint(draft.writer().name) + transaction.idempotency.key;
+  const Idempotency& given = transaction.idempotency;
+  const std::string request = given.request.empty() ? fingerprint_of(transaction) : given.request;
   if (const EntryPtr receipt = draft.get(receipts_topic, key)) return repeat(*receipt, request);
   auto commit = evaluate_once(draft, transaction);
   if (!commit) return commit;
   Json outcomes = Json::array();
   for (const Commit::Outcome& each : commit->outcomes)
     outcomes.push_back({each.key, each.revision, each.request});
-  draft.put(receipts_topic, std::move(key), dump({{"request", request}, {"outcomes", outcomes}}));
+  draft.put(receipts_topic, std::move(key), dump({{"request", request}, {"outcomes", outcomes}, {"memo", given.memo}}));
   return commit;
 }
 

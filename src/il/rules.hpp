@@ -25,6 +25,9 @@ struct BuiltIn {
   /// Carries out a client's operation in place of the plain put or erase. A put's value is checked JSON,
   /// and its key may be empty. Returns the key.
   std::function<Result<std::string>(Draft&, const Operation&)> hook;
+  /// If the hook turns a put into a change of the same key in another topic, that topic. The put's
+  /// outcome is then that key's.
+  std::string acts_on;
 };
 
 /// How an application plugs into the IL. Hooks are pure: they may run more than once, or in a dry run.
@@ -33,14 +36,5 @@ struct Rules {
   /// Runs at the end of each transaction in which a hook ran.
   std::function<Result<>(Draft&)> finish;
 };
-
-/// The limits that docs/guarantees.md states.
-namespace limit {
-inline constexpr std::size_t key_bytes = 1024;
-inline constexpr std::size_t idempotency_key_bytes = 256;
-inline constexpr std::size_t value_bytes = std::size_t{1} << 20;
-inline constexpr std::size_t operations = 100'000;
-inline constexpr std::size_t topics = 10'000;
-}  // namespace limit
 
 }  // namespace af::il

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "il/evaluate.hpp"
 
 namespace af::il {
@@ -88,7 +89,13 @@ Batch Store::evaluate_batch() {
   for (std::size_t bytes = 0; !waiting_.empty() && bytes < full_batch_bytes; waiting_.pop_front()) {
     Submitted& next = batch_.emplace_back(std::move(waiting_.front()));
     draft.begin(batch.head + 1, time, *next.writer);
-    next.result = evaluate(draft, next.transaction);
+    try {
+      next.result = evaluate(draft, next.transaction);
+    } catch (const std::exception& error) {
+      // A fault in a hook costs its transaction, not the IL.
+      spdlog::error("a transaction could not be evaluated: {}", printable(error.what()));
+      next.result = Error{Code::unavailable, "afd failed on this transaction, and applied none of it. Its log has the cause."};
+    }
     next.change = {};
     if (next.result && next.transaction.dry_run) next.result->events = draft.events();
     if (!next.result || next.transaction.dry_run || draft.events().empty()) {

@@ -12,6 +12,8 @@ namespace {
 using spec::Kind;
 
 Result<Deployment::Item> read_item(std::string_view text, const std::string& stack) {
+  // With room for a secret's escapes; a spec's own limit is the IL's.
+  if (text.size() > 4 * limit::value_bytes) return Error{Code::too_large, fmt::format("A document may have up to {} bytes.", limit::value_bytes)};
   auto written = parse_json(text);
   if (!written) return written.error();
   const auto kind = spec::kind_of(*written);
@@ -49,7 +51,7 @@ Result<Deployment> read_deployment(std::string_view body, const std::string& sta
   Deployment deployment{.stack = stack, .prune = prune};
   std::set<std::pair<Kind, std::string>> seen;
   bool has_service = false;
-  for (const RawMember& element : is_array ? raw_members(body) : std::vector<RawMember>{{"", body}}) {
+  for (const RawMember& element : is_array ? raw_members(body, limit::operations + 1) : std::vector<RawMember>{{"", body}}) {
     const std::string pointer = is_array ? fmt::format("/{}", deployment.items.size()) : "";
     auto item = read_item(element.text, stack);
     if (item && !seen.emplace(item->kind, lower(item->name)).second) {

@@ -206,7 +206,7 @@ void stream_logs(const Context& context, const gateway::ExchangePtr& exchange) {
   }
   const auto logs = std::make_shared<LogStream>(context, *exchange, std::move(services), query);
   exchange->stream(
-      {.content_type = "application/x-ndjson"}, [logs](std::string& out) { return logs->pull(out); }, "\n");
+      {.content_type = "application/x-ndjson"}, [logs](std::string& out) { return logs->pull(out); }, query.follow ? "\n" : "");
 }
 
 }  // namespace

@@ -1,10 +1,6 @@
 #include "operations/pinning.hpp"
 
-#include <algorithm>
-#include <span>
-
 #include "base/text.hpp"
-#include "il/rules.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/image.hpp"
 #include "spec/service.hpp"
@@ -26,7 +22,7 @@ Users movable_images(const Context& context, const Transaction& transaction) {
   for (const Operation& operation : transaction.operations) {
     const bool is_spec = equal_ignoring_case(operation.topic, topic::desired) ||
                          equal_ignoring_case(operation.topic, topic::desired_alias);
-    if (!is_spec || operation.kind != Operation::Kind::put || operation.value.size() > il::limit::value_bytes)
+    if (!is_spec || operation.kind != Operation::Kind::put || operation.value.size() > limit::value_bytes)
       continue;
     // A faulty spec is passed over here, and refused by its hook.
     const auto written = parse_json(operation.value);
@@ -89,18 +85,18 @@ class PinningClient final : public Client {
   void commit(Transaction transaction, Done<Commit> done) override {
     const bool can_ask = context_.engine != nullptr && !context_.reconciler->observer().fault();
     Users users = can_ask ? movable_images(context_, transaction) : Users{};
-    if (users.empty()) return inner_->commit(std::move(transaction), std::move(done));
+    // A repeat has the outcomes of the first transaction's pins, whether or not it has any itself.
+    const bool may_repeat = !transaction.idempotency.key.empty() && !transaction.operations.empty();
+    if (users.empty() && !may_repeat) return inner_->commit(std::move(transaction), std::move(done));
 
     const std::size_t own = transaction.operations.size();
     const auto pinned = std::make_shared<Transaction>(std::move(transaction));
     const auto without_pins = [own, done = std::move(done)](Result<Commit> commit) {
-      if (commit) commit->outcomes.resize(own);
+      if (commit && commit->memo.empty()) commit->outcomes.resize(own);
       if (!commit && own == 1) commit.error().index.reset();
       done(std::move(commit));
     };
-    const Handle all_done = when_all(context_.loop, lifetime_.guard([this, own, pinned, without_pins] {
-      // In one order, whatever that of the answers, so that a repeated request is the same transaction.
-      std::ranges::stable_sort(std::span(pinned->operations).subspan(own), {}, &Operation::key);
+    const Handle all_done = when_all(context_.loop, lifetime_.guard([this, pinned, without_pins] {
       inner_->commit(std::move(*pinned), without_pins);
     }));
     const auto lookups = std::make_shared<Lookups>(

@@ -2,8 +2,7 @@
 
 #include "base/text.hpp"
 #include "gateway/topic_routes.hpp"
-#include "operations/operations.hpp"
-#include "operations/report.hpp"
+#include "operations/commit.hpp"
 #include "reconcile/ownership.hpp"
 #include "reconcile/preview.hpp"
 #include "reconcile/revise.hpp"
@@ -19,31 +18,24 @@ namespace topic = reconcile::topic;
 using gateway::ExchangePtr;
 using gateway::or_problem;
 
-/// Commits, and reports the changes with the revisions that their services then have.
-void commit_and_report(const Context& context, const ExchangePtr& exchange, Transaction transaction,
-                       std::vector<Change> changes) {
-  transaction.idempotency_key = exchange->request.header("Idempotency-Key");
-  const Patience patience = patience_of(*exchange);
-  for (Change& change : changes) {
-    const auto& desired = context.catalog.dossier(change.name).desired;
-    if (change.action == "changed" && desired) change.revision = desired->blueprint.revision;
-  }
-  exchange->client->commit(
-      std::move(transaction),
-      or_problem(exchange,
-                 [&context, exchange, patience, changes = std::move(changes)](const Commit& commit) mutable {
-                   for (Change& change : changes) {
-                     const auto& desired = context.catalog.dossier(change.name).desired;
-                     const bool is_desired = change.kind == spec::Kind::service && desired;
-                     const Revision before = std::exchange(
-                         change.revision, is_desired ? desired->blueprint.revision : commit.cursor.revision);
-                     if (change.revision == before) change.action = "unchanged";
-                   }
-                   report(context.loop, exchange, patience, changes);
-                 }));
+Json small_body(const gateway::Exchange& exchange) {
+  if (exchange.request.body.size() > limit::value_bytes) throw Error{Code::too_large, fmt::format("This request may have up to {} bytes.", limit::value_bytes)};
+  return gateway::need(parse_json(exchange.request.body));
 }
 
-void control(const Context& context, const std::string& action, const ExchangePtr& exchange) {
+void control_several(const Context& context, const ExchangePtr& exchange) {
+  const Json actions = small_body(*exchange);
+  if (!actions.is_object()) throw Error{Code::invalid, R"(Expected an object such as {"web": {"Action": "restart"}}.)"};
+  Transaction transaction;
+  std::vector<Change> changes;
+  for (const auto& each : actions.items()) {
+    transaction.put(topic::controls, each.key(), dump(each.value()));
+    changes.push_back({.name = each.key(), .action = lower(text_of(spec::peek(each.value(), {"Action"}))) == "prune" ? "removed" : "changed"});
+  }
+  commit_and_report(context, exchange, std::move(transaction), std::move(changes));
+}
+
+void control(const std::string& action, const Context& context, const ExchangePtr& exchange) {
   const std::string& name = exchange->arguments[0];
   Json request = {{"Action", action}};
   if (!exchange->parameter("replicas").empty()) request["Replicas"] = exchange->number("replicas", 0);
@@ -74,22 +66,33 @@ void delete_documents(const Context& context, const ExchangePtr& exchange) {
       object("", {text("stack"), texts("services"), texts("networks"), texts("configs"), texts("secrets")});
   std::vector<std::string> ignored;
   const Json what =
-      gateway::need(spec::normalise(schema, gateway::need(parse_json(exchange->request.body)), ignored));
+      gateway::need(spec::normalise(schema, small_body(*exchange), ignored));
   const std::string& stack = text_of(dig(what, "stack"));
+  if (!stack.empty() && what.size() > 1) throw Error{Code::invalid, "Give either names or a whole stack, not both."};
   Transaction transaction;
   std::vector<Change> changes;
+  // A delete that timed out can be repeated, to wait for the same removal.
+  std::vector<Change> under_way;
   for (const spec::Kind kind : spec::all_kinds) {
     const std::string word = lower(name_of(kind));
-    const std::vector<std::string> given = texts_of(dig(what, word + "s"));
-    std::set<std::string> names(given.begin(), given.end());
-    for (const std::string& name : context.catalog.members_of(stack, kind)) names.insert(name);
-    for (const std::string& name : names) {
-      if (context.catalog.stack_of(kind, name) == nullptr)
-        throw Error{Code::not_found, fmt::format("There is no {} {}.", word, quote(name)), "", name};
-      transaction.erase(topic::of(kind), name);
-      changes.push_back({kind, name, "removed"});
+    const std::vector<std::string> given = stack.empty() ? texts_of(dig(what, word + "s")) : context.catalog.members_of(stack, kind);
+    for (const std::string& name : std::set(given.begin(), given.end())) {
+      const std::optional<reconcile::Status>& status = context.catalog.dossier(name).status;
+      if (context.catalog.stack_of(kind, name) != nullptr) {
+        transaction.erase(topic::of(kind), name);
+        changes.push_back({kind, name, "removed"});
+      } else if (kind == spec::Kind::service && status && status->state == reconcile::State::removing) {
+        under_way.push_back({kind, name, "removed", status->revision});
+      } else {
+        throw Error{Code::not_found, fmt::format("No {} {} is desired.", word, quote(name)), "", name};
+      }
     }
   }
+  for (const auto& [name, dossier] : context.catalog.services()) {
+    const bool is_going = !dossier.desired && dossier.status && dossier.status->state == reconcile::State::removing;
+    if (is_going && !stack.empty() && dossier.status->stack == stack) under_way.push_back({spec::Kind::service, name, "removed", dossier.status->revision});
+  }
+  changes.insert(changes.end(), under_way.begin(), under_way.end());
   if (changes.empty())
     throw stack.empty() ? Error{Code::invalid, "Say what to delete."}
                         : Error{Code::not_found, "There is no stack " + quote(stack) + "."};
@@ -125,6 +128,7 @@ void adopt(const Context& context, const ExchangePtr& exchange) {
   }
   Transaction transaction;
   std::vector<Change> changes;
+  std::vector<Change> ours;
   for (const std::string& name : names) {
     const reconcile::View view = context.view_of(name);
     const reconcile::Standing standing = standing_of(view, view.dossier().record);
@@ -132,12 +136,16 @@ void adopt(const Context& context, const ExchangePtr& exchange) {
       throw Error{Code::not_found, "The swarm has no service " + quote(name) + ".", "", name};
     }
     const bool is_desired = view.dossier().desired.has_value();
+    if (is_desired && standing == reconcile::Standing::ours) {
+      ours.push_back({spec::Kind::service, name, "unchanged", view.dossier().desired->blueprint.revision});
+      continue;
+    }
     changes.push_back({.name = name, .action = is_desired ? "changed" : "created"});
-    if (is_desired && standing == reconcile::Standing::ours) continue;
     transaction.require(topic::desired, name,
                         is_desired ? view.dossier().desired->blueprint.revision : Condition::absent);
     transaction.put(topic::desired, name, adoption_of(context, *view.live()));
   }
+  changes.insert(changes.end(), ours.begin(), ours.end());
   commit_and_report(context, exchange, std::move(transaction), std::move(changes));
 }
 
@@ -176,7 +184,6 @@ void list_nodes(const Context& context, const ExchangePtr& exchange) {
 }  // namespace
 
 void add_service_routes(gateway::Router& router, const Context& context) {
-  const auto with_context = [&context](auto handler) { return std::bind_front(handler, std::cref(context)); };
   const std::map<std::string, std::vector<std::string>> actions = {{"scale", {"replicas", "wait", "timeout"}},
                                                                    {"rollback", {"to", "wait", "timeout"}},
                                                                    {"restart", {"wait", "timeout"}},
@@ -185,13 +192,14 @@ void add_service_routes(gateway::Router& router, const Context& context) {
                                                                    {"pause", {}}};
   for (const auto& [action, parameters] : actions) {
     router.add({"POST", "/_/services/*/" + action, parameters,
-                std::bind_front(control, std::cref(context), action)});
+                once(context, std::bind_front(control, action))});
   }
+  router.add({"POST", "/_/actions", {"wait", "timeout"}, once(context, control_several)});
   router.add({"GET", "/_/services/*/history", {}, show_history});
-  router.add({"POST", "/_/delete", {"wait", "timeout"}, with_context(delete_documents)});
-  router.add({"POST", "/_/adopt", {"name", "all", "stack", "wait", "timeout"}, with_context(adopt)});
-  router.add({"POST", "/_/prune", {"name", "all", "wait", "timeout"}, with_context(prune_orphans)});
-  router.add({"GET", "/_/nodes", {}, with_context(list_nodes)});
+  router.add({"POST", "/_/delete", {"wait", "timeout"}, once(context, delete_documents)});
+  router.add({"POST", "/_/adopt", {"name", "all", "stack", "wait", "timeout"}, once(context, adopt)});
+  router.add({"POST", "/_/prune", {"name", "all", "wait", "timeout"}, once(context, prune_orphans)});
+  router.add({"GET", "/_/nodes", {}, std::bind_front(list_nodes, std::cref(context))});
 }
 
 }  // namespace af::operations

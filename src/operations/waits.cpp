@@ -72,6 +72,7 @@ Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout
   if (!duration)
     throw Error{Code::invalid, "The timeout is a duration such as 30s or 5m, not " + quote(timeout) + "."};
   Patience patience{.timeout = *duration};
+  if (!timeout.empty() && !exchange.query.contains("wait")) throw Error{Code::invalid, "A timeout needs wait."};
   if (exchange.query.contains("wait"))
     patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
   return patience;

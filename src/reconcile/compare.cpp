@@ -89,8 +89,8 @@ Json new_engine_spec(const Target& target) {
 
 void reuse_what_runs(Json& body, const Target& target, const swarm::Service& live,
                      const std::vector<swarm::Task>& tasks) {
-  const Json present = Json::parse(live.spec_text);
-  const Json previous = live.previous_spec_text.empty() ? Json() : Json::parse(live.previous_spec_text);
+  const Json present = json_of(live.spec_text);
+  const Json previous = live.previous_spec_text.empty() ? Json() : json_of(live.previous_spec_text);
   const bool keeps_endpoint = has_right_endpoint(present, target);
   const std::int64_t counter = integer_of(dig(present, "TaskTemplate", "ForceUpdate"));
   Json& task = body["TaskTemplate"];
@@ -111,7 +111,7 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
   } else if (keeps_endpoint) {
     for (const swarm::Task& running : tasks) {
       if (running.is_wanted() && running.template_id != live.template_id &&
-          reuse(Json::parse(running.template_text)))
+          reuse(json_of(running.template_text)))
         break;
     }
   }

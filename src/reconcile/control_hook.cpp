@@ -49,7 +49,7 @@ Result<> scale_to(Edit& edit, const Json& replicas) {
   }
   if (replicas == spec::replicas_of(edit.service.normal)) return {};
   edit.cause = "scale to " + dump(replicas);
-  return replace_spec(edit, dump(spec::with_replicas(Json::parse(edit.text), integer_of(replicas))));
+  return replace_spec(edit, dump(spec::with_replicas(json_of(edit.text), integer_of(replicas))));
 }
 
 /// The latest revision that differs from the present one in more than its replicas, by preference one
@@ -60,7 +60,7 @@ std::optional<Json> revision_to_restore(il::Draft& draft, const Edit& edit, Revi
   std::optional<Json> found;
   bool found_stable = false;
   for (const EntryPtr& entry : draft.list(topic::history, history_prefix(edit.service.name))) {
-    Json past = Json::parse(entry->value);
+    Json past = json_of(entry->value);
     const auto service = spec::parse_document(spec::Kind::service, dig(past, "Spec"), edit.service.name);
     if (!service || (wanted != 0 && entry->revision != wanted)) continue;
     if (wanted != 0) return past;
@@ -120,7 +120,7 @@ Result<std::string> control_service(il::Draft& draft, const Operation& operation
   if (operation.kind != Operation::Kind::put)
     return Error{Code::forbidden, "A service's controls go with the service."};
   std::vector<std::string> ignored;
-  const auto request = spec::normalise(action_schema(), Json::parse(operation.value), ignored);
+  const auto request = spec::normalise(action_schema(), json_of(operation.value), ignored);
   if (!request) return request.error();
   const std::string& action = text_of(dig(*request, "Action"));
   const EntryPtr current = draft.get(topic::current, name);

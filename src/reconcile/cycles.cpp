@@ -11,7 +11,7 @@ namespace {
 
 std::vector<std::string> stored_dependencies(il::Draft& draft, const std::string& name) {
   const EntryPtr entry = draft.get(topic::desired, name);
-  if (!entry || !(contains(lower(entry->value), "dependson") || contains(entry->value, "\\u"))) return {};
+  if (!entry || !may_have_field(entry->value, "dependson")) return {};
   const auto service = read_document(spec::Kind::service, entry->value, name);
   return service ? texts_of(dig(service->normal, "DependsOn")) : std::vector<std::string>{};
 }

@@ -28,7 +28,7 @@ struct Retired {
   std::string name;
   std::string version;
 
-  /// Its key in `AFRetired`.
+  /// Its key in `AFRetired`; without a version, the key of the declared one in `AFVersions`.
   std::string key() const;
   static Retired from_key(const std::string& key);
 };

@@ -50,7 +50,7 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
   Controls controls = parse_controls(draft.get(topic::controls, service->name));
   const Pins before = std::exchange(controls.pins, present_pins(draft, service->normal, controls.pins));
   if (const EntryPtr stored = draft.get(topic::desired, service->name)) {
-    if (before == controls.pins && Json::parse(stored->value) == Json::parse(operation.value))
+    if (before == controls.pins && json_of(stored->value) == json_of(operation.value))
       return service->name;
     const auto earlier = read_document(Kind::service, stored->value, service->name);
     if (earlier && spec::mode_of(earlier->normal) != spec::mode_of(service->normal)) {
@@ -66,27 +66,45 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
   return service->name;
 }
 
-/// Gives each service that uses the config or secret a revision with its new version.
-void roll_users(il::Draft& draft, Kind kind, const Declared& declared) {
-  for (const EntryPtr& entry : draft.list(topic::desired)) {
-    if (!contains(entry->value, declared.name) && !contains(entry->value, "\\u")) continue;
-    const auto service = read_document(Kind::service, entry->value, entry->key);
-    if (!service || std::ranges::count(spec::references(service->normal, kind), declared.name) == 0) continue;
-    Controls controls = parse_controls(draft.get(topic::controls, entry->key));
-    if (std::exchange(versions_in(controls.pins, kind)[declared.name], declared.version) == declared.version)
-      continue;
-    revise(draft, *service, entry->value, std::move(controls),
-           lower(spec::name_of(kind)) + " " + declared.name);
+/// Gives each service that uses a config or secret of which the transaction brought a new version a
+/// revision with that version.
+void roll_users(il::Draft& draft) {
+  std::map<std::string, std::string> fresh;
+  for (const Event& event : draft.events()) {
+    if (event.topic != topic::versions || Retired::from_key(event.entry->key).kind == Kind::network) continue;
+    const EntryPtr version = draft.get(topic::versions, event.entry->key);
+    if (version) fresh[version->key] = text_of(json_of(version->value));
   }
+  if (fresh.empty()) return;
+  for (const EntryPtr& entry : draft.list(topic::desired)) {
+    if (!may_have_field(entry->value, "configs") && !may_have_field(entry->value, "secrets")) continue;
+    const auto service = read_document(Kind::service, entry->value, entry->key);
+    if (!service) continue;
+    Controls controls = parse_controls(draft.get(topic::controls, entry->key));
+    std::vector<std::string> causes;
+    for (const Kind kind : {Kind::config, Kind::secret}) {
+      for (const std::string& name : spec::references(service->normal, kind)) {
+        const auto version = fresh.find(Retired{kind, name}.key());
+        if (version == fresh.end() || std::exchange(versions_in(controls.pins, kind)[name], version->second) == version->second) continue;
+        causes.push_back(lower(spec::name_of(kind)) + " " + name);
+      }
+    }
+    if (!causes.empty()) revise(draft, *service, entry->value, std::move(controls), join(causes));
+  }
+}
+
+Result<> finish_transaction(il::Draft& draft) {
+  roll_users(draft);
+  return refuse_cycles(draft);
 }
 
 /// Only a pointer into Swarm may be stored, so that no value lands in a topic by mistake.
 Result<Declared> read_secret_pointer(const Operation& put) {
-  const Json written = Json::parse(put.value);
+  const Json written = json_of(put.value);
   const Declared secret{text_of(dig(written, "Name")), text_of(dig(written, "Stack")),
                         text_of(dig(written, "Id"))};
   if (put.value != dump({{"Name", put.key}, {"Stack", secret.stack}, {"Id", secret.version}}) ||
-      secret.version.empty() || !is_word(secret.version, "") || !is_word(put.key, "-_.")) {
+      secret.version.empty() || put.key.empty() || !is_word(secret.version, "") || !is_word(put.key, "-_.")) {
     return Error{Code::invalid,
                  "A secret's value does not belong in a topic. Send it to /_/secrets/NAME or /_/apply."};
   }
@@ -108,13 +126,14 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   if (operation.kind != Operation::Kind::put) {
     retire(operation.key, declared_version(draft, kind, operation.key));
     draft.erase(own_topic, operation.key);
+    draft.erase(topic::versions, Retired{kind, operation.key}.key());
     return operation.key;
   }
   const auto declared = read_declared(kind, operation);
   if (!declared) return declared.error();
   const std::string& name = declared->name;
   const EntryPtr stored = draft.get(own_topic, name);
-  if (stored && Json::parse(stored->value) == Json::parse(operation.value)) return name;
+  if (stored && json_of(stored->value) == json_of(operation.value)) return name;
   const std::string before = declared_version(draft, kind, name);
   if (kind == Kind::network && stored && before != declared->version) {
     return Error{
@@ -126,14 +145,14 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   if (before == declared->version) return name;
   retire(name, before);
   draft.erase(topic::retired, Retired{kind, name, declared->version}.key());
-  if (kind != Kind::network) roll_users(draft, kind, *declared);
+  draft.put(topic::versions, Retired{kind, name}.key(), json_string(declared->version));
   return name;
 }
 
 }  // namespace
 
 il::Rules rules() {
-  il::Rules rules{.finish = refuse_cycles};
+  il::Rules rules{.finish = finish_transaction};
   rules.topics = {
       {.config = {.name = topic::desired, .key_field = "Name"},
        .aliases = {topic::desired_alias},
@@ -141,13 +160,13 @@ il::Rules rules() {
       {.config = {.name = topic::current, .key_field = "Name"},
        .aliases = {topic::current_alias},
        .read_only = true},
-      {.config = {topic::controls}, .hook = control_service},
+      {.config = {topic::controls}, .hook = control_service, .acts_on = topic::desired},
   };
   for (const Kind kind : {Kind::network, Kind::config, Kind::secret}) {
     rules.topics.push_back({.config = {.name = topic::of(kind), .key_field = "Name"},
                             .hook = std::bind_front(write_object, kind)});
   }
-  for (const char* name : {topic::history, topic::records, topic::retired, topic::events}) {
+  for (const char* name : {topic::history, topic::records, topic::versions, topic::retired, topic::events}) {
     rules.topics.push_back({.config = {name}, .read_only = true});
   }
   return rules;

@@ -86,11 +86,11 @@ Pins parse_pins(const Json& stored) {
 }
 
 Controls parse_controls(const EntryPtr& entry) {
-  return entry ? Json::parse(entry->value).get<Controls>() : Controls{};
+  return entry ? json_of(entry->value).get<Controls>() : Controls{};
 }
 
 Record parse_record(const EntryPtr& entry) {
-  return entry ? Json::parse(entry->value).get<Record>() : Record{};
+  return entry ? json_of(entry->value).get<Record>() : Record{};
 }
 
 }  // namespace af::reconcile

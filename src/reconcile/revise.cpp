@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "reconcile/declared.hpp"
 #include "reconcile/topics.hpp"
@@ -29,7 +30,7 @@ std::vector<EntryPtr> add_history(il::Draft& draft, const std::string& name, std
   const std::string key = fmt::format("{}{:016}", history_prefix(name), draft.revision());
   // One transaction can revise a service twice, as when it brings both the spec and a config.
   if (const EntryPtr earlier = draft.get(topic::history, key); earlier && cause != "delete") {
-    const Json first = dig(Json::parse(earlier->value), "Cause");
+    const Json first = dig(json_of(earlier->value), "Cause");
     if (first != "delete" && cause != "apply") cause = text_of(first);
   }
   draft.put(
@@ -46,7 +47,7 @@ std::vector<EntryPtr> add_history(il::Draft& draft, const std::string& name, std
 std::set<std::string> pinned_versions(const std::vector<EntryPtr>& history) {
   std::set<std::string> versions;
   for (const EntryPtr& entry : history) {
-    const Pins pins = parse_pins(dig(Json::parse(entry->value), "Pins"));
+    const Pins pins = parse_pins(dig(json_of(entry->value), "Pins"));
     for (const auto* by_name : {&pins.configs, &pins.secrets}) {
       for (const auto& [name, version] : *by_name) versions.insert(version);
     }
@@ -67,8 +68,12 @@ Result<spec::Document> read_document(spec::Kind kind, std::string_view text, con
 }
 
 std::string declared_version(il::Draft& draft, spec::Kind kind, const std::string& name) {
-  const EntryPtr entry = draft.get(topic::of(kind), name);
-  return entry ? parse_declared(kind, *entry).version : "";
+  const EntryPtr entry = draft.get(topic::versions, Retired{kind, name}.key());
+  return entry ? text_of(json_of(entry->value)) : "";
+}
+
+bool may_have_field(std::string_view text, std::string_view field) {
+  return contains(lower(text), field) || contains(text, "\\u00");
 }
 
 void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls,

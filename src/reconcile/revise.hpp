@@ -16,7 +16,9 @@ std::string history_prefix(const std::string& name);
 
 /// Checks the text of a document.
 Result<spec::Document> read_document(spec::Kind kind, std::string_view text, const std::string& name);
-/// The declared version of a config or secret; empty if it is not declared.
+/// False if a spec's text cannot have the field, given in lower case; that is far quicker than reading it.
+bool may_have_field(std::string_view text, std::string_view field);
+/// The declared version of a network, config or secret; empty if it is not declared.
 std::string declared_version(il::Draft& draft, spec::Kind kind, const std::string& name);
 
 /// Gives a service a new revision: its spec and controls, `Accepted`, and a line of history.

@@ -58,7 +58,7 @@ std::string to_text(const Status& status) {
 }
 
 Status parse_status(std::string_view text) {
-  const Json in = Json::parse(text);
+  const Json in = json_of(text);
   const Json& replicas = dig(in, "Replicas");
   const auto* state = std::ranges::find(status_names, text_of(dig(in, "State")));
   Status status{

@@ -17,6 +17,7 @@ inline constexpr const char* secrets = "AFSecrets";
 inline constexpr const char* controls = "AFControls";
 inline constexpr const char* history = "AFHistory";
 inline constexpr const char* records = "AFRecords";
+inline constexpr const char* versions = "AFVersions";
 inline constexpr const char* retired = "AFRetired";
 inline constexpr const char* events = "AFEvents";
 

@@ -61,12 +61,9 @@ const Json& peek(const Json& written, std::initializer_list<std::string_view> pa
   return *value;
 }
 
-Result<Document> parse_document(Kind kind, const Json& written, const std::string& name) {
-  if (const std::string inner = inspected_member(written); !inner.empty()) {
-    auto document = parse_document(kind, written[inner], name);
-    if (!document) document.error().pointer.insert(0, child_pointer("", inner));
-    return document;
-  }
+namespace {
+
+Result<Document> parse_unwrapped(Kind kind, const Json& written, const std::string& name) {
   Document document{kind};
   const std::string name_key = key_like(written, "Name");
   Json completed = written;
@@ -85,6 +82,16 @@ Result<Document> parse_document(Kind kind, const Json& written, const std::strin
                  fmt::format("Name is {}, but the key is {}.", quote(document.name), quote(name)),
                  child_pointer("", name_key)};
   }
+  return document;
+}
+
+}  // namespace
+
+Result<Document> parse_document(Kind kind, const Json& written, const std::string& name) {
+  const std::string inner = inspected_member(written);
+  if (inner.empty()) return parse_unwrapped(kind, written, name);
+  auto document = parse_unwrapped(kind, written[inner], name);
+  if (!document) document.error().pointer.insert(0, child_pointer("", inner));
   return document;
 }
 

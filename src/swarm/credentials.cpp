@@ -43,7 +43,7 @@ Result<Json> ask_helper(const std::string& helper, const std::string& address) {
   output.resize(std::fread(output.data(), 1, output.size(), pipe));
   const int status = pclose(pipe);
   if (contains(output, "credentials not found")) return Json();
-  const Json answer = Json::parse(output, nullptr, false);
+  const Json answer = json_of(output);
   if (status != 0 || !answer.is_object()) {
     return Error{Code::unavailable, fmt::format("docker-credential-{} is missing or has failed.", helper)};
   }

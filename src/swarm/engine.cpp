@@ -73,7 +73,7 @@ void Engine::call(net::HttpCall call, Reply<Json> done) {
         const auto keep_until_done = under_way_.extract(number);
         const auto answer = successful(std::move(response));
         if (!answer) return done(answer.error());
-        Json body = answer->body.empty() ? Json() : Json::parse(answer->body, nullptr, false);
+        Json body = answer->body.empty() ? Json() : json_of(answer->body);
         if (body.is_discarded())
           return done(Fault{Fault::Kind::unreachable, "the answer is not the JSON of a Docker engine"});
         done(std::move(body));
@@ -221,7 +221,7 @@ Handle Engine::watch_events(std::function<void()> on_open, std::function<void(co
     unread = std::move(lines.back());
     lines.pop_back();
     for (const std::string& line : lines) {
-      const Json event = Json::parse(line, nullptr, false);
+      const Json event = json_of(line);
       on_event({text_of(dig(event, "Type")), text_of(dig(event, "Actor", "ID")),
                 text_of(dig(event, "Actor", "Attributes", "name"))});
     }

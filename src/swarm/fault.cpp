@@ -7,7 +7,7 @@ namespace af::swarm {
 
 Fault classify(const net::HttpMessage& response) {
   using Kind = Fault::Kind;
-  const Json body = Json::parse(response.body, nullptr, false);
+  const Json body = json_of(response.body);
   const std::string& text = body.is_object() ? text_of(dig(body, "message")) : response.body;
   const auto says = [&](std::string_view part) { return contains(text, part); };
   const auto kind = [&] {

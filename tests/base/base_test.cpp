@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <random>
 
 #include "base/crypto.hpp"
 #include "base/json.hpp"
@@ -59,6 +60,23 @@ TEST_CASE("malformed JSON is located, and not repeated") {
   CHECK_THAT(parse_json(R"({"a": {"b": 1, "b": 2}})").error().message, Catch::Contains("\"b\" stands twice"));
   CHECK(check_json(std::string(max_nesting, '[') + std::string(max_nesting, ']')));
   CHECK_FALSE(check_json(std::string(max_nesting + 1, '[') + std::string(max_nesting + 1, ']')));
+}
+
+TEST_CASE("the quick parser and the exact one agree on damaged JSON") {
+  const std::vector<std::string> pieces = {"{", "}", "[", "]", ",", ":", "\"k\"", "\"", "\\", "1", "0", "-", ".", "e", "1e999", " ", "\n", "true", "null",
+      "18446744073709551616", "\"\\udc00\"", "\"\\ud800\"", "\"\\ud83d\\ude00\"", "\"\\u0000\"", "\"\xff\"", "\"\xed\xa0\x80\"", "\"\t\"", "\f"};
+  std::mt19937 random(1);
+  int accepted = 0;
+  for (int i = 0; i < 100'000; ++i) {
+    std::string text;
+    for (unsigned n = 1 + random() % 5; n > 0; --n) text += pieces[random() % pieces.size()];
+    if (i % 2 == 0) text.insert(0, "[").append("]");
+    const Json exact = Json::parse(text, nullptr, false);
+    if (static_cast<bool>(check_json(text)) == exact.is_discarded()) FAIL(text);
+    if (!exact.is_discarded() && json_of(text) != exact) FAIL(text);
+    accepted += exact.is_discarded() ? 0 : 1;
+  }
+  CHECK(accepted > 1000);
 }
 
 TEST_CASE("members are cut out as they were written") {

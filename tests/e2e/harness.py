@@ -183,6 +183,9 @@ class Afd:
     def metric(self, name):
         return float(re.search(rf"^{name} (\S+)$", self.request("GET", "/metrics").text, re.M)[1])
 
+    def peak_memory(self):
+        return 1024 * int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
+
     def post(self, spec):
         """Returns the revision, without waiting."""
         return self.ok("POST", "/AFDesiredStates/values", spec)["revision"]

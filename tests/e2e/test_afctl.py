@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import signal
 import subprocess
 
 import pytest
@@ -96,7 +97,9 @@ def test_a_wait_rides_out_a_restart_of_afd(afd):
         (["apply"], "--file"),
         (["apply", "-f", "/no/such.json"], "No such file"),
         (["scale", "web", "many"], "NAME=REPLICAS"),
-        (["scale", "web=2"], 'no service "web"'),
+        (["delete", "web", "--stack", "shop"], "not both"),
+        (["topic", "lst"], 'Did you mean "list"'),
+        (["topic", "put", "Trips", "k"], "needs a value"),
         (["wait"], "--stack"),
         (["wait", "web", "--timeout", "soon"], "duration"),
         (["delete"], "what to delete"),
@@ -110,6 +113,26 @@ def test_bad_input_is_exit_2(il, arguments, hint):
     assert il.ok("GET", "/Trips/keys") == []
 
 
+def test_an_action_on_several_services_is_one_transaction(il):
+    il.post(service("web"))
+    assert 'no service "xyz"' in il.ctl("scale", "web=3", "xyz=2", code=1).stderr
+    assert il.ok("GET", "/AFDesiredStates/values/web") == service("web")
+
+
+def test_a_delete_that_timed_out_can_be_repeated(il):
+    il.post(service("web", Stack="shop"))
+    for what in (["web"], ["web"], ["--stack", "shop"]):
+        assert "web: Removing" in il.ctl("delete", *what, "--timeout", "0s", code=3).stderr
+
+
+def test_a_wait_ends_though_afd_hangs(il):
+    il.process.send_signal(signal.SIGSTOP)
+    try:
+        assert "does not answer" in il.ctl("wait", "web", "--timeout", "100ms", code=4).stderr
+    finally:
+        il.process.send_signal(signal.SIGCONT)
+
+
 def test_finding_afd(il):
     il.ctl("get", AF_TOKEN="")
     il.ctl("get", AF_TOKEN="", AF_TOKEN_FILE=str(il.folder / "admin.token"))
@@ -121,6 +144,8 @@ def test_finding_afd(il):
 
 def test_topics(il):
     il.ctl("topic", "create", "Trains", "--volatile", "--key-field", "id")
+    il.ctl("topic", "create", "Trains", "--volatile", "--key-field", "id")
+    assert "other settings" in il.ctl("topic", "create", "Trains", "--volatile", code=1).stderr
     assert re.search(r"Trains +VOLATILE +no +id", il.ctl("topic", "list").stdout)
     il.ctl("topic", "put", "Trains", '{"id": "ICE 1", "km": 1.10}')
     watching = il.start_ctl("topic", "watch", "trains")
@@ -136,7 +161,7 @@ def test_topics(il):
     assert [watching.stdout.readline() for _ in range(2)] == ["put list [1,2]\n", "delete list\n"]
     watching.terminate()
     il.ctl("topic", "delete", "Trains")
-    il.ctl("topic", "get", "Trains", code=2)
+    il.ctl("topic", "get", "Trains", code=1)
 
 
 def test_logs_are_merged_across_nodes_and_crashes_and_stay_text(afd):

@@ -168,8 +168,7 @@ def test_bounded_a_stalled_watcher_costs_little_and_is_told(il):
     revisions = [
         exchange(connection, "PUT", "/Trips/values/k", value, il.auth).json["revision"] for _ in range(600)
     ]
-    peak = int(re.search(r"VmHWM:\s+(\d+)", open(f"/proc/{il.process.pid}/status").read())[1])
-    assert peak < 120_000, "300 MB were written"
+    assert il.peak_memory() < 120 * 2**20, "300 MB were written"
     seen = []
     while (event := events.next())[0] == "put":
         seen.append(event[1]["revision"])

@@ -138,6 +138,23 @@ def test_an_idempotency_key_applies_a_write_once_even_across_a_restart(il):
     assert il.request("PUT", "/Trips/values/x", 3, once).status == 409
 
 
+@pytest.mark.parametrize(
+    "path, body",
+    [
+        ("/_/apply?stack=s&prune=true", [service("new", Stack="s")]),
+        ("/_/delete", {"services": ["web"]}),
+        ("/_/services/web/scale?replicas=7", ""),
+    ],
+)
+def test_a_repeated_deployment_does_not_undo_a_later_one(il, path, body):
+    il.post(service("web", Stack="s"))
+    first = il.ok("POST", path, body, {"Idempotency-Key": "job-1"})
+    il.ok("POST", "/_/apply", [service("new", replicas=2), service("web", replicas=3, Stack="s")])
+    later = il.ok("GET", "/AFDesiredStates/values")
+    assert il.ok("POST", path, body, {"Idempotency-Key": "job-1"}) == first
+    assert il.ok("GET", "/AFDesiredStates/values") == later
+
+
 @pytest.mark.parametrize("verb, status", [("delete", 200), ("refuse", 409)])
 def test_a_request_is_answered_with_its_reply_after_its_effects(il, verb, status):
     il.ok("PUT", "/internalTopics/values/Orders", {"requests": True})
@@ -226,6 +243,9 @@ def test_bounded_input_past_a_limit_is_refused(il):
     assert il.request("PUT", "/Trips/values/" + "k" * 1025, 1).status == 413
     assert "nested" in il.request("PUT", "/Trips/values/x", "[" * 100_000).json["detail"]
     assert il.request("PUT", "/Trips/values/x", b'{"a": 1}\0junk').status == 400
+    assert il.request("POST", "/Trips/values", "[" + "0," * 4_000_000 + "0]").status == 413
+    assert il.peak_memory() < 300 * 2**20
+    assert il.request("GET", "/healthz", "a body").status == 400
     assert il.request("GET", "/Trips/values", None, {"X-Long": "x" * 40_000}).status == 413
     with socket.create_connection(("127.0.0.1", il.port)) as raw:
         raw.sendall(
@@ -251,6 +271,9 @@ def test_http_as_clients_really_speak_it(il):
     )
     assert pipelined.count("HTTP/1.1 200") == 3 and pipelined.count("[42]") == 1
     assert talk("GET /Trips/keys HTTP/1.0\nAUTH\n\n").endswith('\r\n\r\n["x"]')
+    for number in range(8):
+        il.ok("PUT", f"/Trips/values/large{number}", ["x" * 1_000_000])
+    assert talk("GET /Trips/values HTTP/1.0\nAUTH\n\n").count("x" * 1_000_000) == 8
     assert talk("no request at all\n\n").startswith("HTTP/1.1 400")
     with socket.create_connection(("127.0.0.1", il.port)) as raw:
         raw.sendall(

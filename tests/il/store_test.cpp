@@ -164,7 +164,7 @@ TEST_CASE_METHOD(StoreRig, "Gapless: a watch resumes over checkpoints and restar
 TEST_CASE_METHOD(StoreRig, "an idempotency key holds for its stated time, and its receipt is hidden") {
   Lines seen;
   const Handle watching = watch({{"*receipts*"}}, seen);
-  const Transaction once = Transaction{.idempotency_key = "k"}.put("P", "a", "1");
+  const Transaction once = Transaction{.idempotency = {"k"}}.put("P", "a", "1");
   const Revision first = commit(once)->cursor.revision;
   loop.run_for(59min);
   CHECK(commit(once)->outcomes[0].revision == first);
@@ -223,6 +223,16 @@ TEST_CASE_METHOD(StoreRig,
     for (const std::string topic : {"A", "B"})
       REQUIRE(values(topic) == (model.contains(topic) ? model[topic] : Values{}));
   }
+}
+
+TEST_CASE_METHOD(StoreRig, "a hook that throws fails its transaction alone") {
+  const auto broken = [](Draft&, const Operation&) -> Result<std::string> { throw std::runtime_error("fault"); };
+  rules.topics = {{.config = {"Broken"}, .hook = broken}};
+  restart();
+  const auto first = submit(Transaction{}.put("P", "a", "1").put("Broken", "a", "1"));
+  CHECK(commit(Transaction{}.put("P", "b", "2")));
+  CHECK(first->value().error().code == Code::unavailable);
+  CHECK(values("P") == Values{{"b", "2"}});
 }
 
 TEST_CASE("patterns") {

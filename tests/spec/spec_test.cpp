@@ -30,6 +30,11 @@ TEST_CASE("both forms, in any letter case, have one normal form") {
   CHECK(parse_document(Kind::service, {{"ID", "abc"}, {"Spec", engine}})->normal == flat->normal);
 }
 
+TEST_CASE("the output of inspect is unwrapped once") {
+  const Json inner = {{"ID", "b"}, {"Spec", parsed("")->normal}};
+  CHECK(parse_document(Kind::service, {{"ID", "a"}, {"Spec", inner}}).error().pointer == "/Spec/ID");
+}
+
 TEST_CASE("a zero that means something is kept") {
   const auto service = parsed(R"(,"Init":false,"StopGracePeriod":0)",
                               R"(,"Mode":{"Replicated":{"Replicas":0}},"UpdateConfig":{"Parallelism":0})");
