@@ -35,7 +35,8 @@ HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   std::string message = text_of(dig(problem, "detail"));
   if (code == "unauthenticated") message += " afctl takes it from AF_TOKEN or AF_TOKEN_FILE.";
   if (problem.contains("reply")) message += " Its reply: " + dump(problem["reply"]);
-  const bool has_failed = answer.status == 404 || code == "refused" || code == "condition_failed" || code == "storage_full";
+  if (code == "timeout") throw Stop{Exit::timed_out, message, answer.body};
+  const bool has_failed = answer.status == 404 || code == "failed" || code == "refused" || code == "condition_failed" || code == "storage_full";
   throw Stop{has_failed            ? Exit::failed
              : answer.status < 500 ? Exit::bad_input
                                    : Exit::unreachable,

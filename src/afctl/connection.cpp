@@ -14,13 +14,12 @@ namespace {
 
 namespace http = web::http;
 
-http::client::http_client_config config_for(const Endpoint& endpoint) {
+http::client::http_client_config config_for(const Endpoint& endpoint, std::chrono::seconds silence) {
   // The default is forty threads.
   static const bool started = (crossplat::threadpool::initialize_with_threads(2), true);
   static_cast<void>(started);
   http::client::http_client_config config;
-  // Of silence. afd sends a heartbeat on every stream well within it.
-  config.set_timeout(std::chrono::seconds(60));
+  config.set_timeout(silence);
   config.set_max_redirects(0);
   if (!endpoint.ca_file.empty()) {
     config.set_ssl_context_callback(
@@ -67,7 +66,7 @@ void read_body(const http::http_response& response, const BodyReader& reader) {
 HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const BodyReader& reader) {
   try {
     // A client for each request: on a connection that it reuses, cpprestsdk may send a request twice.
-    http::client::http_client client(endpoint.url, config_for(endpoint));
+    http::client::http_client client(endpoint.url, config_for(endpoint, request.silence));
     http::http_request message(request.method);
     message.set_request_uri(request.path);
     if (!endpoint.token.empty()) message.headers().add("Authorization", "Bearer " + endpoint.token);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <string>
@@ -16,6 +17,8 @@ struct HttpRequest {
   std::string path;
   std::string body;
   std::map<std::string, std::string> headers;
+  /// How long afd may say nothing. Its streams have a heartbeat well within this.
+  std::chrono::seconds silence{60};
 };
 
 struct HttpAnswer {

@@ -132,7 +132,13 @@ Exit wait_for(const Arguments& arguments, Goals goals, const std::string& member
 Exit change_and_wait(const Arguments& arguments, const HttpRequest& request) {
   const Until until = wait_settings(arguments).until;
   if (until == Until::gone) throw Stop{Exit::bad_input, "--until is running or stable here."};
-  const Json changes = Json::parse(call(request).body).at("changes");
+  HttpRequest asked = request;
+  if (!arguments.no_wait) {
+    // afd waits for networks and configs. Services are watched from here, to show their progress.
+    asked.path += (contains(asked.path, "?") ? "&" : "?") + ("wait=objects&timeout=" + url_encode(arguments.timeout));
+    asked.silence += std::chrono::duration_cast<std::chrono::seconds>(wait_settings(arguments).timeout);
+  }
+  const Json changes = Json::parse(call(asked).body).at("changes");
   Goals goals;
   for (const Json& change : changes) {
     const std::string& name = text_of(change["name"]);

@@ -118,7 +118,7 @@ void Store::start_batch() {
   Batch batch = evaluate_batch();
   used_ = batch.head;
   if (batch.changes.empty() && batch.reserved == reserved_) {
-    finish_batch(Appended{}, stored_head_, reserved_);
+    loop_.post(lifetime_.guard([this] { finish_batch(Appended{}, stored_head_, reserved_); }));
     return;
   }
   ++figures_.appends;
@@ -132,29 +132,29 @@ void Store::finish_batch(const AppendResult& result, Revision head, Revision res
   std::vector<Submitted> batch = std::exchange(batch_, {});
   if (const auto* overtaken = std::get_if<Overtaken>(&result)) {
     for (const Batch& missed : overtaken->missed) absorb(missed, 0);
-    waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()),
-                    std::make_move_iterator(batch.end()));
+    waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()), std::make_move_iterator(batch.end()));
+    batch.clear();
   } else if (const auto* error = std::get_if<Error>(&result)) {
     ++figures_.failed_appends;
     // If the batch did land, no VOLATILE write may be shown ahead of it: the next one must meet the log.
     if (error->code == Code::in_doubt) reserved_ = 0;
-    for (Submitted& each : batch) each.done(*error);
+    for (Submitted& each : batch) each.result = *error;
   } else {
     stored_head_ = head;
     reserved_ = reserved;
     for (Submitted& each : batch) {
       if (!each.change.events.empty()) publish(std::move(each.change), true);
-      if (each.result) {
-        Cursor& cursor = each.result->cursor;
-        cursor = {cursor_.epoch, cursor.revision != 0 ? cursor.revision : cursor_.revision};
-      }
-      each.done(std::move(each.result));
+      if (!each.result) continue;
+      Cursor& cursor = each.result->cursor;
+      cursor = {cursor_.epoch, cursor.revision != 0 ? cursor.revision : cursor_.revision};
     }
-    figures_.transactions += batch.size();
     checkpoint_if_due();
   }
+  // The next batch goes first, so that the disk works while the answers are written.
   busy_ = !waiting_.empty();
-  if (busy_) loop_.post(lifetime_.guard([this] { start_batch(); }));
+  if (busy_) start_batch();
+  figures_.transactions += batch.size();
+  for (Submitted& each : batch) each.done(std::move(each.result));
 }
 
 void Store::checkpoint_if_due() {

@@ -51,7 +51,7 @@ void deploy(const Context& context, const ExchangePtr& exchange, std::string_vie
       need(read_deployment(body, exchange->parameter("stack"), exchange->flag("prune"))));
   const Done<Applied> answer =
       gateway::or_problem(exchange, [&context, exchange, patience, dry_run](const Applied& applied) {
-        if (!dry_run) return report(context.loop, exchange, patience, applied.changes);
+        if (!dry_run) return report(context, exchange, patience, applied.changes);
         exchange->reply(gateway::json_response(plan_of(context, applied.changes, applied.commit.events)));
       });
   if (!has_secrets(*deployment))

@@ -63,7 +63,7 @@ void commit_changes(const Context& context, const gateway::Exchange& exchange, T
 
 void commit_and_report(const Context& context, const gateway::ExchangePtr& exchange, Transaction transaction, std::vector<Change> changes) {
   const auto answer = [&context, exchange, patience = patience_of(*exchange)](const Applied& applied) {
-    report(context.loop, exchange, patience, applied.changes);
+    report(context, exchange, patience, applied.changes);
   };
   commit_changes(context, *exchange, std::move(transaction), std::move(changes), gateway::or_problem(exchange, answer));
 }
@@ -78,7 +78,7 @@ gateway::Handler once(const Context& context, std::function<void(const Context&,
     const auto go_on = [&context, handler, exchange](Commit found) {
       gateway::run_handler(exchange, [&](const gateway::ExchangePtr&) {
         if (!found.repeated) return handler(context, exchange);
-        report(context.loop, exchange, patience_of(*exchange), applied_by(context, {}, std::move(found), false).changes);
+        report(context, exchange, patience_of(*exchange), applied_by(context, {}, std::move(found), false).changes);
       });
     };
     exchange->client->commit(probe, gateway::or_problem(exchange, go_on));

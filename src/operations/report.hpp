@@ -6,6 +6,7 @@
 
 #include "base/loop.hpp"
 #include "gateway/exchange.hpp"
+#include "operations/operations.hpp"
 #include "reconcile/goal.hpp"
 #include "spec/document.hpp"
 
@@ -21,14 +22,16 @@ struct Change {
 };
 
 struct Patience {
-  /// None for no wait.
+  /// For networks and configs to be in the swarm, as every wait does first.
+  bool for_objects = false;
+  /// None for no wait for services.
   std::optional<reconcile::Until> until;
   Duration timeout{};
 };
 /// From `wait` and `timeout`. Throws an `Error`.
 Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout = std::chrono::minutes(15));
 
-void report(Loop& loop, const gateway::ExchangePtr& exchange, const Patience& patience,
+void report(const Context& context, const gateway::ExchangePtr& exchange, const Patience& patience,
             const std::vector<Change>& changes);
 
 }  // namespace af::operations

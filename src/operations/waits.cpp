@@ -4,6 +4,7 @@
 #include "base/units.hpp"
 #include "operations/operations.hpp"
 #include "operations/report.hpp"
+#include "reconcile/target.hpp"
 #include "reconcile/topics.hpp"
 
 namespace af::operations {
@@ -64,6 +65,39 @@ gateway::Response ending_of(const Wait& wait, const std::string& changes) {
                           "," + members);
 }
 
+/// Networks and configs have no current state to watch, so the reconciler is asked about them.
+struct ObjectWait {
+  const Context& context;
+  gateway::Exchange& exchange;
+  std::vector<Change> missing;
+  std::string changes;
+  Instant deadline;
+  std::function<void()> then;
+  Handle timer;
+
+  void look() {
+    const std::string none;
+    const reconcile::View view = context.view_of(none);
+    std::erase_if(missing, [&](const Change& object) {
+      const auto& declared = context.catalog.declared(object.kind);
+      return !declared.contains(object.name) || find_version(view.swarm, context.catalog.il_id(), reconcile::Retired{object.kind, object.name, declared.at(object.name).version}) != nullptr;
+    });
+    // Each of these may end the exchange, and this with it.
+    if (missing.empty()) return std::exchange(then, {})();
+    for (const Change& object : missing) {
+      const auto notes = view.object_notes.find(reconcile::Retired{object.kind, object.name}.key());
+      if (notes != view.object_notes.end() && !notes->second.refusal_reason.empty()) return give_up(409, "failed", object, "cannot be created. " + notes->second.trouble);
+    }
+    if (context.loop.instant() >= deadline) return give_up(408, "timeout", missing[0], "has not been created yet.");
+    timer = context.loop.after(std::chrono::milliseconds(20), [this] { look(); });
+  }
+
+  void give_up(int status, std::string_view word, const Change& object, const std::string& why) const {
+    const std::string message = fmt::format("The {} {} {}", lower(name_of(object.kind)), object.name, why);
+    exchange.reply(gateway::problem(status, word, {Code::conflict, message, "", object.name}, ",\"changes\":" + changes + ",\"states\":[]"));
+  }
+};
+
 }  // namespace
 
 Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout) {
@@ -73,16 +107,19 @@ Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout
     throw Error{Code::invalid, "The timeout is a duration such as 30s or 5m, not " + quote(timeout) + "."};
   Patience patience{.timeout = *duration};
   if (!timeout.empty() && !exchange.query.contains("wait")) throw Error{Code::invalid, "A timeout needs wait."};
-  if (exchange.query.contains("wait"))
-    patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
+  patience.for_objects = exchange.query.contains("wait");
+  if (patience.for_objects && exchange.parameter("wait") != "objects") patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
   return patience;
 }
 
-void report(Loop& loop, const ExchangePtr& exchange, const Patience& patience,
+void report(const Context& context, const ExchangePtr& exchange, const Patience& patience,
             const std::vector<Change>& changes) {
   std::vector<std::string> texts;
   std::map<std::string, reconcile::Goal> goals;
+  std::vector<Change> objects;
   for (const Change& change : changes) {
+    const bool is_made_later = change.kind == spec::Kind::network || change.kind == spec::Kind::config;
+    if (patience.for_objects && is_made_later && change.action != "removed") objects.push_back(change);
     texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}}})",
                                 name_of(change.kind), json_string(change.name), change.action,
                                 change.revision));
@@ -91,9 +128,14 @@ void report(Loop& loop, const ExchangePtr& exchange, const Patience& patience,
                           change.revision};
   }
   const std::string listed = "[" + join(texts, ",") + "]";
-  if (!patience.until) return exchange->reply({.body = "{\"changes\":" + listed + "}"});
-  await(loop, exchange, std::move(goals), patience.timeout,
-        [listed](const Wait& wait) { return ending_of(wait, listed); });
+  const Instant deadline = context.loop.instant() + std::min<Duration>(patience.timeout, std::chrono::hours(24 * 365));
+  const auto then = [&loop = context.loop, exchange, goals = std::move(goals), listed, deadline, waits = patience.until.has_value()] {
+    if (!waits) return exchange->reply({.body = "{\"changes\":" + listed + "}"});
+    await(loop, exchange, goals, deadline - loop.instant(), [listed](const Wait& wait) { return ending_of(wait, listed); });
+  };
+  const auto waiting = std::make_shared<ObjectWait>(ObjectWait{context, *exchange, std::move(objects), listed, deadline, then});
+  exchange->hold(waiting);
+  waiting->look();
 }
 
 void add_wait_routes(gateway::Router& router, const Context& context) {

@@ -22,7 +22,10 @@ std::optional<Verdict> unmet_dependency(const View& view) {
     // The state alone may be from before the swarm lost the service.
     const swarm::Service* live = view.swarm.service(name);
     const bool exists = live != nullptr && live->id == other.record.service_id;
-    if (exists && (state == State::completed || (state == State::running && !is_job))) continue;
+    // Without a check, a moment of running says little, and an update that follows it cannot be taken back.
+    const bool must_last = view.live() != nullptr && !spec::has_health_check(other.desired->blueprint.spec);
+    const bool runs = state == State::running && !is_job && (other.status->stable || !must_last);
+    if (exists && (state == State::completed || runs)) continue;
     if (other.status->is_failure()) {
       return Verdict{State::waiting, "DependencyFailed",
                      fmt::format("It depends on {}, which is {}. Mend that first.", name, name_of(state))};

@@ -31,9 +31,9 @@ std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
     container["Labels"].erase(restart_label);
     drop_if_empty(container, "Labels");
   }
-  // Without word from the registry, the digest that the tag had is as good as any.
+  // Docker's CLI adds a digest. Without word from the registry, that of an adopted service is as good as any.
   const Json& image = dig(wanted, "ContainerSpec", "Image");
-  if (text_of(dig(container, "Image")).starts_with(text_of(image) + "@")) container["Image"] = image;
+  if (!has_additions && text_of(dig(container, "Image")).starts_with(text_of(image) + "@")) container["Image"] = image;
   return {std::move(found), std::move(wanted)};
 }
 

@@ -49,11 +49,7 @@ std::pair<std::string, std::string> cause_of_end(const View& view, const swarm::
 void count_failures(const View& view, const Progress& progress, Record& record) {
   const swarm::Service* live = view.live();
   if (live == nullptr) return;
-  // Swarm may already have rolled back by itself, and then only the tasks show what was tried.
   const bool is_written = progress.target && !progress.gap.replaces_tasks;
-  const std::string tried = progress.target && !is_written && live->update_state.starts_with("rollback")
-                                ? swarm::template_id(progress.target->service["TaskTemplate"])
-                                : "";
   std::vector<const swarm::Task*> tasks;
   for (const swarm::Task& task : view.swarm.tasks_of(live->id)) tasks.push_back(&task);
   std::ranges::sort(tasks, {}, &swarm::Task::version);
@@ -73,7 +69,7 @@ void count_failures(const View& view, const Progress& progress, Record& record) 
                                task->exit_code});
     if (record.failures.size() > failures_kept) record.failures.erase(record.failures.begin());
     if (reason != "NodeDown" &&
-        (is_written ? is_current(view.swarm, *live, *task) : task->template_id == tried)) {
+        is_written && is_current(view.swarm, *live, *task)) {
       ++record.rollout.strikes[slot_of(*task, live->normal)];
     }
   }

@@ -118,6 +118,16 @@ Result<Declared> read_declared(Kind kind, const Operation& put) {
   return declared_from(std::move(*document));
 }
 
+/// A deleted network of this name, with other settings, stays for its users, and so keeps the name.
+bool is_old_network_in_use(il::Draft& draft, const Declared& network) {
+  const auto is_other = [&](const EntryPtr& entry) { return Retired::from_key(entry->key).version != network.version; };
+  if (std::ranges::none_of(draft.list(topic::retired, Retired{Kind::network, network.name}.key()), is_other)) return false;
+  return std::ranges::any_of(draft.list(topic::desired), [&](const EntryPtr& entry) {
+    const auto service = read_document(Kind::service, entry->value, entry->key);
+    return service && entry->revision != draft.revision() && std::ranges::count(spec::references(service->normal, Kind::network), network.name) > 0;
+  });
+}
+
 Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& operation) {
   const char* const own_topic = topic::of(kind);
   const auto retire = [&](const std::string& name, const std::string& version) {
@@ -135,11 +145,8 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   const EntryPtr stored = draft.get(own_topic, name);
   if (stored && json_of(stored->value) == json_of(operation.value)) return name;
   const std::string before = declared_version(draft, kind, name);
-  if (kind == Kind::network && stored && before != declared->version) {
-    return Error{
-        Code::conflict,
-        "Swarm cannot change the network " + name + ". Declare one with another name, or delete it first.",
-        "", name};
+  if (kind == Kind::network && before != declared->version && (stored || is_old_network_in_use(draft, *declared))) {
+    return Error{Code::conflict, "Swarm cannot change the network " + name + ". Declare one with another name, or first delete it and the services that use it.", "", name};
   }
   draft.put(own_topic, name, operation.value);
   if (before == declared->version) return name;

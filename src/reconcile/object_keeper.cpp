@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "reconcile/topics.hpp"
+#include "spec/schema.hpp"
 
 namespace af::reconcile {
 namespace {
@@ -21,19 +22,32 @@ void ObjectKeeper::touch(Duration delay) {
 }
 
 void ObjectKeeper::pass() {
-  // The end of the reading brings another pass.
-  if (!observer_.is_synced() || observer_.is_rereading_objects()) return;
-  const std::map<std::string, ObjectAction> actions = plan_objects(catalog_, observer_.snapshot());
+  // The end of the reading, or of the creations, brings another pass.
+  if (!observer_.is_synced() || observer_.is_rereading_objects() || !to_create_.empty()) return;
+  std::map<std::string, ObjectAction> actions = plan_objects(catalog_, observer_.snapshot());
   const auto is_done = [&](const auto& kept) { return !actions.contains(kept.first); };
   std::erase_if(attempts_, is_done);
   std::erase_if(notes_, is_done);
-  for (const auto& [key, action] : actions) {
-    if (busy_.contains(key) || busy_.size() >= most_object_calls) continue;
+  for (auto& [key, action] : actions) {
+    // What is being created may be the very version that has been retired meanwhile.
+    if (busy_.contains(key) || busy_.contains(key.substr(0, key.rfind('/') + 1))) continue;
     if (const Duration pause = attempts_[key].pause(loop_.instant()); pause > Duration{}) {
       touch(pause);
-    } else {
+    } else if (busy_.size() < most_object_calls) {
       carry_out(key, action);
+    } else if (std::holds_alternative<CreateObject>(action)) {
+      to_create_.emplace(key, std::move(action));
     }
+  }
+}
+
+void ObjectKeeper::create_next() {
+  while (!to_create_.empty() && busy_.size() < most_object_calls) {
+    const auto next = to_create_.extract(to_create_.begin());
+    const Retired planned = Retired::from_key(next.key());
+    const auto& declared = catalog_.declared(planned.kind);
+    const Json& version = dig(std::get<CreateObject>(next.mapped()).body, "Labels", spec::label::version);
+    if (declared.contains(planned.name) && version == declared.at(planned.name).version) carry_out(next.key(), next.mapped());
   }
 }
 
@@ -42,8 +56,9 @@ void ObjectKeeper::carry_out(const std::string& key, const ObjectAction& action)
   const auto reporting = [&](std::string_view what, spec::Kind kind, const std::string& name) {
     return lifetime_.guard(
         [this, key, what, subject = lower(spec::name_of(kind)) + "/" + name](const auto& result) {
-          if (result) journal_.add(subject, 0, what, "");
+          const std::string trouble_before = notes_[key].trouble;
           finish(key, result ? nullptr : &result.error());
+          if (result || notes_[key].trouble != trouble_before) journal_.add(subject, 0, result ? what : "Error", notes_[key].trouble);
         });
   };
   if (const auto* create = std::get_if<CreateObject>(&action)) {
@@ -56,6 +71,7 @@ void ObjectKeeper::carry_out(const std::string& key, const ObjectAction& action)
     forget.require(topic::retired, key, std::get<ForgetRetired>(action).revision).erase(topic::retired, key);
     client_.commit(std::move(forget), lifetime_.guard([this, key](const Result<Commit>& commit) {
       busy_.erase(key);
+      create_next();
       touch(commit ? Duration{} : std::chrono::seconds(1));
     }));
   }
@@ -66,6 +82,7 @@ void ObjectKeeper::finish(const std::string& key, const swarm::Fault* fault) {
   const std::string refusal_before = notes_[key].refusal_reason;
   attempts_[key].note(fault, loop_.instant(), notes_[key]);
   observer_.reread_objects();
+  create_next();
   if (notes_[key].refusal_reason != refusal_before) on_trouble_();
 }
 

@@ -30,6 +30,7 @@ class ObjectKeeper {
 
  private:
   void pass();
+  void create_next();
   void carry_out(const std::string& key, const ObjectAction& action);
   void finish(const std::string& key, const swarm::Fault* fault);
 
@@ -42,6 +43,8 @@ class ObjectKeeper {
   std::function<void()> on_trouble_;
 
   std::set<std::string> busy_;
+  /// Creations that are planned and wait for their turn. A removal is only ever taken from a fresh plan.
+  std::map<std::string, ObjectAction> to_create_;
   std::map<std::string, Attempts> attempts_;
   std::map<std::string, Notes> notes_;
   Handle timer_;

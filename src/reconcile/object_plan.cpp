@@ -66,7 +66,7 @@ bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retire
 }  // namespace
 
 Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const std::string& version,
-                 const std::vector<swarm::Object>& existing, const std::string& suffix) {
+                 bool is_name_taken, const std::string& suffix) {
   const std::string name = normal["Name"];
   Json& labels = normal["Labels"];
   labels[spec::label::owner] = il_id;
@@ -77,25 +77,32 @@ Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const s
   if (kind == spec::Kind::network) {
     normal.emplace("Driver", "overlay");
     normal.update({{"Scope", "swarm"}, {"CheckDuplicate", true}});
-  } else if (std::ranges::any_of(existing, [&](const swarm::Object& other) {
-               return other.kind == kind && equal_ignoring_case(other.name, name);
-             })) {
+  } else if (is_name_taken) {
     constexpr std::size_t longest_name = 64;
     normal["Name"] = name.substr(0, longest_name - suffix.size() - 1) + "." + suffix;
   }
   return normal;
 }
 
+std::set<std::string> taken_names(const std::vector<swarm::Object>& objects, spec::Kind kind) {
+  std::set<std::string> names;
+  for (const swarm::Object& object : objects) {
+    if (object.kind == kind) names.insert(lower(object.name));
+  }
+  return names;
+}
+
 std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const swarm::Snapshot& swarm) {
   const std::string& il_id = catalog.il_id();
   std::map<std::string, ObjectAction> actions;
   for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config}) {
+    const std::set<std::string> taken = taken_names(swarm.objects, kind);
     for (const auto& [name, declared] : catalog.declared(kind)) {
       if (find_version(swarm, il_id, {kind, name, declared.version}) != nullptr) continue;
       // The name is part of the suffix, since long names are cut.
       const std::string suffix = fingerprint(name + declared.version).substr(0, 8);
       actions[Retired{kind, name}.key()] = CreateObject{
-          kind, object_body(kind, declared.normal, il_id, declared.version, swarm.objects, suffix)};
+          kind, object_body(kind, declared.normal, il_id, declared.version, taken.contains(lower(name)), suffix)};
     }
   }
   if (catalog.retired().empty()) return actions;

@@ -31,6 +31,8 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
 /// The body that creates a declared object. Configs and secrets cannot change, so each version is an
 /// object of its own: it has the declared name if that is free, and else that name with `suffix`.
 Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const std::string& version,
-                 const std::vector<swarm::Object>& existing, const std::string& suffix);
+                 bool is_name_taken, const std::string& suffix);
+/// In lower case, since Swarm lets no two of a kind differ in case alone.
+std::set<std::string> taken_names(const std::vector<swarm::Object>& objects, spec::Kind kind);
 
 }  // namespace af::reconcile

@@ -74,27 +74,48 @@ std::set<std::string> fixed_host_ports(const Json& ports) {
   return found;
 }
 
-/// Empty if the node has room.
-std::string what_is_short(const swarm::Snapshot& swarm, const swarm::Node& node, const Json& service,
-                          const std::string& own_id) {
-  const Json& reserved = dig(service, "TaskTemplate", "Resources", "Reservations");
-  const std::set<std::string> ports = fixed_host_ports(dig(service, "EndpointSpec", "Ports"));
-  if (reserved.is_null() && ports.empty()) return {};
-  std::int64_t cpus = node.cpus;
-  std::int64_t memory = node.memory;
+/// What the tasks of other services hold on one node.
+struct Taken {
+  std::int64_t cpus = 0;
+  std::int64_t memory = 0;
+  std::set<std::string> ports;
+};
+
+std::map<std::string, Taken> taken_by_node(const swarm::Snapshot& swarm, const std::string& own_id) {
+  std::map<std::string, Taken> taken;
   for (const auto& [service_id, tasks] : swarm.tasks) {
     for (const swarm::Task& task : tasks) {
-      if (service_id == own_id || task.node_id != node.id || !task.is_wanted()) continue;
-      cpus -= task.reserved_cpus;
-      memory -= task.reserved_memory;
-      for (const std::string& port : fixed_host_ports(task.ports)) {
-        if (ports.contains(port)) return "the host port " + port + " is taken";
-      }
+      if (service_id == own_id || task.node_id.empty() || !task.is_wanted()) continue;
+      Taken& on_node = taken[task.node_id];
+      on_node.cpus += task.reserved_cpus;
+      on_node.memory += task.reserved_memory;
+      on_node.ports.merge(fixed_host_ports(task.ports));
     }
   }
-  if (integer_of(dig(reserved, "NanoCPUs")) > std::max<std::int64_t>(cpus, 0)) return "too few CPUs are free";
-  if (integer_of(dig(reserved, "MemoryBytes")) > std::max<std::int64_t>(memory, 0))
-    return "too little memory is free";
+  return taken;
+}
+
+/// Empty if the node has room.
+std::string what_is_short(const swarm::Node& node, const Taken& taken, const Json& reserved, const std::set<std::string>& ports) {
+  for (const std::string& port : ports) {
+    if (taken.ports.contains(port)) return "the host port " + port + " is taken";
+  }
+  if (integer_of(dig(reserved, "NanoCPUs")) > std::max<std::int64_t>(node.cpus - taken.cpus, 0)) return "too few CPUs are free";
+  if (integer_of(dig(reserved, "MemoryBytes")) > std::max<std::int64_t>(node.memory - taken.memory, 0)) return "too little memory is free";
+  for (const auto& [kind, amount] : swarm::amounts_of(dig(reserved, "GenericResources"))) {
+    if (!node.generic_resources.contains(kind) || node.generic_resources.at(kind) < amount) return "there is too little of " + kind;
+  }
+  return {};
+}
+
+/// Empty if the node has the volume and log drivers.
+std::string missing_plugin(const swarm::Node& node, const Json& task_template) {
+  std::vector<std::string> needed = {"Log/" + text_of(dig(task_template, "LogDriver", "Name"))};
+  for (const Json& mount : dig(task_template, "ContainerSpec", "Mounts")) needed.push_back("Volume/" + text_of(dig(mount, "VolumeOptions", "DriverConfig", "Name")));
+  for (const std::string& plugin : needed) {
+    const bool is_built_in = plugin.ends_with('/') || plugin == "Log/none" || plugin == "Volume/local";
+    if (!is_built_in && !node.plugins.contains(plugin) && !node.plugins.contains(plugin + ":latest")) return "the plugin " + plugin + " is missing";
+  }
   return {};
 }
 
@@ -121,10 +142,16 @@ bool is_eligible(const swarm::Node& node, const Json& task_template) {
 }
 
 std::string why_no_node(const swarm::Snapshot& swarm, const Json& service, const std::string& own_id) {
+  const Json& task_template = dig(service, "TaskTemplate");
+  const Json& reserved = dig(task_template, "Resources", "Reservations");
+  const std::set<std::string> ports = fixed_host_ports(dig(service, "EndpointSpec", "Ports"));
+  std::map<std::string, Taken> taken;
+  if (!reserved.is_null() || !ports.empty()) taken = taken_by_node(swarm, own_id);
   std::map<std::string, std::vector<std::string>> nodes_by_cause;
   for (const auto& [id, node] : swarm.nodes) {
-    std::string cause = what_rules_out(node, dig(service, "TaskTemplate"));
-    if (cause.empty()) cause = what_is_short(swarm, node, service, own_id);
+    std::string cause = what_rules_out(node, task_template);
+    if (cause.empty()) cause = missing_plugin(node, task_template);
+    if (cause.empty()) cause = what_is_short(node, taken[id], reserved, ports);
     if (cause.empty()) return {};
     nodes_by_cause[cause].push_back(node.hostname);
   }

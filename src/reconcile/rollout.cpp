@@ -166,12 +166,8 @@ class Stepper {
 
   bool can_give_up() const {
     const std::string& action = text_of(dig(spec_, "UpdateConfig", "FailureAction"));
-    if (spec::is_job(spec_) || action == "pause" || action == "continue" ||
-        stable_identity_ == desired_.identity)
-      return false;
-    // With nothing of ours to go back to, Swarm's own rollback must still not be undone over and over.
-    return !stable_identity_.empty() ||
-           (live_ != nullptr && progress_.gap.replaces_tasks && live_->update_state.starts_with("rollback"));
+    const bool has_other = !stable_identity_.empty() && stable_identity_ != desired_.identity;
+    return has_other && !spec::is_job(spec_) && action != "pause" && action != "continue";
   }
 
   void give_up() {

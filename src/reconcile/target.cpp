@@ -24,18 +24,15 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
     const auto& versions = kind == spec::Kind::config ? pins.configs : pins.secrets;
     if (versions.contains(name)) return find_version(view.swarm, il_id, {kind, name, versions.at(name)});
   }
-  for (const swarm::Object& object : view.swarm.objects) {
-    if (object.kind != kind || (object.name != name && object.id != name)) continue;
+  return view.swarm.find_object(kind, name, [&](const swarm::Object& object) {
     // An old version of a config or secret may have the plain name. It is not what that name means now.
     const std::string& version = kind == spec::Kind::secret ? object.id : object.version;
-    const bool is_old = kind != spec::Kind::network && object.owner == il_id &&
-                        view.catalog.retired().contains(Retired{kind, name, version}.key());
-    return is_old ? nullptr : &object;
-  }
-  return nullptr;
+    const bool is_old = kind != spec::Kind::network && object.owner == il_id && view.catalog.retired().contains(Retired{kind, name, version}.key());
+    return (object.name == name || object.id == name) && !is_old;
+  });
 }
 
-Verdict missing_object(const View& view, spec::Kind kind, const std::string& name) {
+Verdict missing_object(const View& view, spec::Kind kind, const std::string& name, const Pins& pins) {
   const std::string word = lower(spec::name_of(kind));
   Verdict verdict{State::waiting, spec::name_of(kind) + "Missing"};
   const auto notes = view.object_notes.find(Retired{kind, name}.key());
@@ -48,6 +45,8 @@ Verdict missing_object(const View& view, spec::Kind kind, const std::string& nam
   } else if (kind == spec::Kind::secret) {
     verdict.message =
         fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
+  } else if (kind == spec::Kind::config && pins.configs.contains(name) && pins.configs.at(name) != view.catalog.declared(kind).at(name).version) {
+    verdict = {State::failed, verdict.reason, fmt::format("The swarm does not have this revision's version of the config {}. Apply the spec again for the present one.", name)};
   } else {
     verdict.message = fmt::format("It waits for the {} {} to be created.", word, name);
   }
@@ -78,7 +77,7 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
   if (task.contains("Networks")) {
     for (Json& network : task["Networks"]) {
       const swarm::Object* found = find_object(view, spec::Kind::network, text_of(network["Target"]), pins);
-      if (found == nullptr) return missing_object(view, spec::Kind::network, text_of(network["Target"]));
+      if (found == nullptr) return missing_object(view, spec::Kind::network, text_of(network["Target"]), pins);
       network["Target"] = found->id;
     }
   }
@@ -88,7 +87,7 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
     for (Json& reference : task["ContainerSpec"][word + "s"]) {
       Json& name = reference[word + "Name"];
       const swarm::Object* found = find_object(view, kind, text_of(name), pins);
-      if (found == nullptr) return missing_object(view, kind, text_of(name));
+      if (found == nullptr) return missing_object(view, kind, text_of(name), pins);
       if (kind == spec::Kind::config &&
           dig(task, "ContainerSpec", "Privileges", "CredentialSpec", "Config") == name) {
         task["ContainerSpec"]["Privileges"]["CredentialSpec"]["Config"] = found->id;
@@ -120,15 +119,13 @@ bool stays_with_volumes(const Json& service) {
 
 const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
                                   const Retired& version) {
-  const auto holds = [&](const swarm::Object& object) {
-    if (object.kind != version.kind) return false;
-    if (object.kind == spec::Kind::secret) return object.id == version.version;
+  const bool is_secret = version.kind == spec::Kind::secret;
+  return swarm.find_object(version.kind, is_secret ? version.version : version.name, [&](const swarm::Object& object) {
+    if (is_secret) return object.id == version.version;
     // A network of others is used as it is, as `docker stack deploy` does.
     const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;
     return object.declared_name == version.name && (is_foreign_network || object.version == version.version);
-  };
-  const auto found = std::ranges::find_if(swarm.objects, holds);
-  return found == swarm.objects.end() ? nullptr : &*found;
+  });
 }
 
 Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls,
@@ -157,6 +154,8 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
   for (const char* field : {"Labels", "Mode", "UpdateConfig", "RollbackConfig", "EndpointSpec"}) {
     if (written.contains(field)) target.service[field] = written[field];
   }
+  // Swarm would go back to whatever it had last, and leave no trace of why. So it only pauses, and we go back.
+  if (dig(written, "UpdateConfig", "FailureAction") == "rollback") target.service["UpdateConfig"]["FailureAction"] = "pause";
   if (written.contains("Stack")) target.service["Labels"][spec::label::stack] = written["Stack"];
   return target;
 }

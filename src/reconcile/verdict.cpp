@@ -28,9 +28,6 @@ bool is_overdue(const Progress& progress) {
 Verdict verdict_on_setback(const View& view, const Record& record, const Progress& progress) {
   const Setback& setback = record.rollout.setback;
   const Revision good = record.stable.revision;
-  if (good == 0)
-    return {State::rolled_back, setback.reason,
-            setback.message + " Swarm has gone back to what it ran before."};
   if (!progress.target || progress.broken || is_overdue(progress)) {
     const std::string why = progress.target ? obstacle_of(view, record, progress).message
                                             : "A network, config or secret of it is gone.";

@@ -274,6 +274,10 @@ void spell_lower(Json& text) {
   text = lower(text_of(text));
 }
 
+void spell_single(Json& number) {
+  number = json_of(fmt::to_string(number.get<float>()));
+}
+
 void spell_capability(Json& name) {
   std::string upper = text_of(name);
   for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));

@@ -34,6 +34,8 @@ void service(Json& service, Warnings& warnings);
 void spell_image(Json& image);
 void spell_constraint(Json& text);
 void spell_lower(Json& text);
+/// The engine keeps fractions in single precision.
+void spell_single(Json& number);
 void spell_capability(Json& name);
 /// Drops the labels that are the reconciler's bookkeeping.
 void spell_labels(Json& labels);

@@ -115,7 +115,7 @@ Field rollout(std::string name, std::vector<std::string> failure_actions) {
       duration("Delay"),
       choice("FailureAction", std::move(failure_actions)),
       duration("Monitor").implying(5 * second).about("How long each instance must run to count as stable."),
-      number("MaxFailureRatio").between(0, 1),
+      number("MaxFailureRatio").between(0, 1).spelt(rules::spell_single),
       choice("Order", {"stop-first", "start-first"}).implying("stop-first"),
   });
 }

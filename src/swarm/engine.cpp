@@ -96,7 +96,10 @@ void Engine::write(net::HttpCall call, const Json& body, Reply<Json> done) {
     call.request.headers.emplace_back("Content-Type", "application/json");
     call.request.body = dump(body);
   }
-  with_credentials(spec::image_of(body), std::move(call), std::move(done));
+  with_credentials(spec::image_of(body), std::move(call), [this, done = std::move(done)](Outcome outcome) {
+    ++writes_ended_;
+    done(std::move(outcome));
+  });
 }
 
 void Engine::connect(Reply<> done) {

@@ -48,6 +48,7 @@ class Engine {
   const std::string& node_id() const { return node_id_; }
   /// Calls that could change the swarm, so far.
   std::uint64_t write_count() const { return writes_; }
+  bool is_writing() const { return writes_ended_ < writes_; }
 
   void list_services(Reply<Json> done);
   void inspect_service(const std::string& id, Reply<Json> done);
@@ -87,6 +88,7 @@ class Engine {
   int api_ = 0;
   std::string node_id_;
   std::uint64_t writes_ = 0;
+  std::uint64_t writes_ended_ = 0;
   std::uint64_t calls_ = 0;
   std::unordered_map<std::uint64_t, Handle> under_way_;
   Lifetime lifetime_;

@@ -70,4 +70,14 @@ std::set<std::string> merge_tasks(Snapshot& snapshot, const Json& listed,
   return changed;
 }
 
+bool merge_objects(Snapshot& snapshot, const std::vector<Object>& listed) {
+  if (snapshot.objects == listed) return false;
+  snapshot.objects = listed;
+  snapshot.object_index.clear();
+  for (std::size_t place = 0; place < listed.size(); ++place) {
+    for (const std::string& word : {listed[place].id, listed[place].name, listed[place].declared_name}) snapshot.object_index[word].insert(place);
+  }
+  return true;
+}
+
 }  // namespace af::swarm

@@ -18,4 +18,7 @@ std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed,
 std::set<std::string> merge_tasks(Snapshot& snapshot, const Json& listed,
                                   const std::vector<std::string>& asked, Instant now);
 
+/// Returns true if any differs.
+bool merge_objects(Snapshot& snapshot, const std::vector<Object>& listed);
+
 }  // namespace af::swarm

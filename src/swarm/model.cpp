@@ -109,8 +109,20 @@ Task parse_task(const Json& task) {
   };
 }
 
+std::map<std::string, std::int64_t> amounts_of(const Json& generic_resources) {
+  std::map<std::string, std::int64_t> amounts;
+  for (const Json& each : generic_resources) {
+    const Json& counted = dig(each, "DiscreteResourceSpec");
+    const Json& resource = counted.is_null() ? dig(each, "NamedResourceSpec") : counted;
+    amounts[text_of(dig(resource, "Kind"))] += counted.is_null() ? 1 : integer_of(dig(counted, "Value"));
+  }
+  return amounts;
+}
+
 Node parse_node(const Json& node) {
   const Json& description = dig(node, "Description");
+  std::set<std::string> plugins;
+  for (const Json& plugin : dig(description, "Engine", "Plugins")) plugins.insert(text_of(dig(plugin, "Type")) + "/" + text_of(dig(plugin, "Name")));
   return {
       .id = text_of(dig(node, "ID")),
       .hostname = text_of(dig(description, "Hostname")),
@@ -124,6 +136,8 @@ Node parse_node(const Json& node) {
       .engine_labels = parse_labels(dig(description, "Engine", "Labels")),
       .cpus = integer_of(dig(description, "Resources", "NanoCPUs")),
       .memory = integer_of(dig(description, "Resources", "MemoryBytes")),
+      .generic_resources = amounts_of(dig(description, "Resources", "GenericResources")),
+      .plugins = std::move(plugins),
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -94,6 +95,10 @@ struct Node {
   Labels engine_labels;
   std::int64_t cpus = 0;
   std::int64_t memory = 0;
+  /// Amounts by kind, as of GPUs.
+  std::map<std::string, std::int64_t> generic_resources;
+  /// Such as `Volume/local`.
+  std::set<std::string> plugins;
 
   bool operator==(const Node&) const = default;
 };
@@ -119,6 +124,9 @@ std::string template_id(Json task_template);
 std::string config_version(const Json& config);
 /// An engine's message without the value of any environment variable, fit to be shown.
 std::string scrubbed(std::string_view message);
+
+/// Sums a list of `GenericResources` by kind.
+std::map<std::string, std::int64_t> amounts_of(const Json& generic_resources);
 
 Service parse_service(const Json& service);
 Task parse_task(const Json& task);

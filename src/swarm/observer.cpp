@@ -15,6 +15,7 @@ using std::chrono::milliseconds;
 
 /// Beyond this many services, one whole list costs the engine less than asking by ID.
 constexpr std::size_t most_by_id = 6;
+constexpr Duration busy_list_interval = milliseconds(300);
 
 }  // namespace
 
@@ -167,7 +168,10 @@ void Observer::start_survey() {
                          wanted_.nodes || wanted_.objects;
   SurveyPlan plan = plan_survey(now);
   Instant due = is_wanted ? now : next_poll();
-  if (plan.task_service_ids.empty() && due <= now) due = lists_allowed_;
+  // While writes are under way, a list would only slow them; after the last one, it is what all wait for.
+  const bool ends_writes = !wanted_.asked.empty() && !engine_.is_writing() && engine_.write_count() != writes_surveyed_;
+  if (plan.task_service_ids.empty() && due <= now && !ends_writes) due = lists_allowed_;
+  if (plan.all_services && engine_.is_writing()) due = std::max(due, last_survey_ + busy_list_interval);
   if (due > now && synced_) {
     timer_due_ = due;
     timer_ = loop_.after(due - now, [this] { start_survey(); });
@@ -176,6 +180,7 @@ void Observer::start_survey() {
   timer_ = nullptr;
   timer_due_.reset();
   surveying_ = true;
+  if (!engine_.is_writing()) writes_surveyed_ = engine_.write_count();
   reading_ = std::exchange(wanted_, {});
   expect_answer();
   survey(engine_, std::move(plan), connection_->guard([this, now](const Result<Survey, Fault>& found) {
@@ -219,7 +224,7 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
     for (const Node& node : survey.nodes) nodes[node.id] = node;
     changes.everything |= std::exchange(snapshot_.nodes, nodes) != nodes;
   }
-  if (plan.objects) changes.everything |= std::exchange(snapshot_.objects, survey.objects) != survey.objects;
+  if (plan.objects) changes.everything |= merge_objects(snapshot_, survey.objects);
   changes.objects = plan.objects;
   for (const auto& [name, id] : reading_.asked) changes.names.insert(name);
   changes.names.merge(reading_.rechecked);
@@ -230,7 +235,7 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
     read_since_all_.clear();
     task_count_ = std::ssize(survey.tasks);
     lists_allowed_ =
-        now + options_.quick_poll / 2 + microseconds(150) * (task_count_ + std::ssize(survey.services));
+        now + options_.quick_poll / 2 + microseconds(150) * (task_count_ + std::ssize(survey.services) + std::ssize(survey.objects));
   }
   if (plan.all_services && plan.nodes && plan.objects) last_resync_ = began;
   last_survey_ = began;

@@ -119,6 +119,7 @@ class Observer {
   std::unordered_map<std::string, Instant> read_since_all_;
   /// No whole list is asked for before this, so that polling cannot keep the engine busy.
   Instant lists_allowed_;
+  std::uint64_t writes_surveyed_ = 0;
   Handle timer_;
   std::optional<Instant> timer_due_;
   Handle watchdog_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -24,6 +25,19 @@ struct Snapshot {
   /// By ID.
   std::map<std::string, Node> nodes;
   std::vector<Object> objects;
+  /// Places in `objects`, under each object's ID, name and declared name.
+  std::unordered_map<std::string, std::set<std::size_t>> object_index;
+
+  /// The first object of the kind that is listed under `word` and `fits`; or null.
+  template <class Fits>
+  const Object* find_object(spec::Kind kind, const std::string& word, Fits fits) const {
+    const auto listed = object_index.find(word);
+    if (listed == object_index.end()) return nullptr;
+    for (const std::size_t place : listed->second) {
+      if (objects[place].kind == kind && fits(objects[place])) return &objects[place];
+    }
+    return nullptr;
+  }
 
   const Service* service(const std::string& name) const {
     const auto found = services.find(name);

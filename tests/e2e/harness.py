@@ -317,9 +317,9 @@ class Lab:
         }
 
     def fingerprint(self):
-        """Changes with every write to a service, and with every new task."""
+        """Changes with a write to a service, which also sets its previous spec, and with every new task."""
         return (
-            {each["ID"]: each["UpdatedAt"] for each in self.api("GET", "/services")},
+            {each["ID"]: (each["Spec"], each.get("PreviousSpec")) for each in self.api("GET", "/services")},
             {task["ID"] for task in self.api("GET", "/tasks") if task["DesiredState"] != "remove"},
         )
 

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from harness import IDLE, job, on_node, service, until
+from harness import IDLE, IMAGE, job, on_node, service, until
 
 CRASH = "echo cannot open config; exit 3"
+GPU = {"DiscreteResourceSpec": {"Kind": "gpu", "Value": 1}}
+ODD_VOLUME = {"Source": "v", "Target": "/v", "VolumeOptions": {"DriverConfig": {"Name": "nosuch"}}}
 
 
 def started(lab, name):
@@ -116,22 +118,38 @@ def test_another_failure_action_leaves_the_failed_update_in_place(afd, lab, acti
     assert CRASH in lab.inspect("web")["Spec"]["TaskTemplate"]["ContainerSpec"]["Args"]
 
 
-def test_a_rollback_by_swarm_while_afd_was_down_is_not_undone(afd, lab):
-    afd.apply(service("web"))
-    afd.post(
-        service(
-            "web",
-            "sleep 1; exit 3",
-            UpdateConfig={"FailureAction": "rollback"},
-            RollbackConfig={"Monitor": "1s"},
-        )
-    )
+def test_an_update_that_failed_while_afd_was_down_goes_back_on_its_return(afd, lab):
+    afd.apply(service("web", replicas=2))
+    afd.post(service("web", "sleep 1; exit 3", replicas=2, UpdateConfig={"FailureAction": "rollback", "Delay": "5s"}))
     until(lambda: "Args" in lab.inspect("web")["Spec"]["TaskTemplate"]["ContainerSpec"])
     afd.kill()
-    until(lambda: lab.inspect("web").get("UpdateStatus", {}).get("State") == "rollback_completed")
-    running = until(lambda: lab.running("web"))
-    afd.start().until_state("web", State="RolledBack", Reason="Crashed")
-    assert lab.running("web") == running
+    until(lambda: lab.inspect("web").get("UpdateStatus", {}).get("State") == "paused")
+    untouched = {task["ID"] for task in lab.tasks("web") if "Args" not in task["Spec"]["ContainerSpec"]} & lab.running("web")
+    assert afd.start().until_state("web", State="RolledBack")["Failures"][0]["ExitCode"] == 3
+    assert untouched and lab.running("web") > untouched
+
+
+def test_a_bad_digest_goes_back_to_the_bare_tag(afd, lab):
+    afd.apply(service("web"))
+    state = afd.try_apply(service("web", container={"Image": f"{IMAGE}@sha256:{'a' * 64}"})).json["states"][0]
+    assert (state["State"], len(lab.running("web"))) == ("RolledBack", 1)
+
+
+def test_a_restart_that_fails_is_written_once(afd):
+    volume = {"Mounts": [{"Source": f"once{afd.port}", "Target": "/d"}]}
+    script = "[ -e /d/x ] && exit 1; touch /d/x; " + IDLE
+    afd.apply(service("web", script, container=volume, UpdateConfig={"FailureAction": "rollback", "Monitor": "1s"}))
+    writes = afd.metric("af_engine_writes_total")
+    assert "CrashLoop" in afd.ctl("restart", "web", code=1).stderr
+    assert afd.metric("af_engine_writes_total") == writes + 1
+
+
+def test_an_update_does_not_follow_a_dependency_that_is_then_rolled_back(afd, lab):
+    afd.apply(service("db"), service("app", DependsOn=["db"]))
+    running = lab.running("app")
+    failing = service("db", "sleep 1; exit 1", UpdateConfig={})
+    assert afd.try_apply(failing, service("app", container={"Env": ["V=2"]}, DependsOn=["db"])).status == 409
+    assert (afd.state("app")["State"], lab.running("app")) == ("Waiting", running)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +157,8 @@ def test_a_rollback_by_swarm_while_afd_was_down_is_not_undone(afd, lab):
     [
         ({"Placement": on_node(9)}, "NoSuitableNode"),
         ({"Resources": {"Reservations": {"NanoCPUs": 10**12}}}, "NoSuitableNode"),
+        ({"Resources": {"Reservations": {"GenericResources": [GPU]}}}, "NoSuitableNode"),
+        ({"container": {"Mounts": [ODD_VOLUME]}}, "NoSuitableNode"),
         ({"container": {"Image": "lab/missing:1"}}, "ImageUnavailable"),
     ],
 )

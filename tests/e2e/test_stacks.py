@@ -152,6 +152,7 @@ def test_a_network_is_made_before_its_users_and_removed_after_them(afd, lab):
     assert "10.78.5." in lab.inside(afd.wait("web"), "ip address")
     assert afd.try_apply({"Kind": "Network", "Name": "back", "Internal": True}).status == 409
     afd.ctl("delete", "network/back")
+    assert afd.try_apply({"Kind": "Network", "Name": "back", "Internal": True}).status == 409
     afd.settle()
     assert "back" in lab.names("networks")
     afd.ctl("delete", "web")
@@ -166,12 +167,37 @@ def test_a_network_of_others_is_used_and_left(afd, lab):
     assert "theirs" in lab.names("networks")
 
 
+def test_a_network_that_cannot_be_made_is_no_success(afd):
+    network = {"Kind": "Network", "Name": "odd", "Driver": "nosuch"}
+    assert "network odd cannot be created" in afd.ctl("apply", "-f", "-", stdin=network, code=1).stderr
+    assert "network/odd Error" in afd.log
+
+
+def test_many_configs_are_all_made(afd, lab):
+    afd.apply(*({"Kind": "Config", "Name": f"c{n}", "Text": "x"} for n in range(100)))
+    assert len(lab.names("configs")) == afd.metric("af_engine_writes_total") == 100
+
+
+def test_a_secret_that_an_apply_left_behind_is_used_by_the_next(afd, lab):
+    secrets = [{"Kind": "Secret", "Name": f"k{n}", "Text": "x"} for n in range(100)]
+    applying = afd.start_ctl("apply", "-f", "-", "--stack", "s")
+    applying.stdin.write(json.dumps(secrets))
+    applying.stdin.close()
+    until(lambda: lab.names("secrets"))
+    afd.kill()
+    applying.wait()
+    afd.start().apply(*secrets, query="stack=s")
+    afd.ctl("delete", "--stack", "s")
+    until(lambda: not lab.names("secrets"))
+
+
 def test_a_network_that_cannot_be_made_fails_its_users(afd):
     answer = afd.try_apply(
         {"Kind": "Network", "Name": "back", "IPAM": {"Config": [{"Subnet": "nonsense"}]}},
         service("web", Networks=["back"]),
     )
-    assert answer.status == 409 and "cannot be created" in answer.json["detail"]
+    assert answer.status == 409
+    assert "cannot be created" in afd.until_state("web", State="Failed", Reason="NetworkMissing")["Message"]
 
 
 @pytest.mark.parametrize("kind, path", [("Config", "/item"), ("Secret", "/run/secrets/item")])

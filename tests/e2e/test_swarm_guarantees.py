@@ -83,7 +83,7 @@ def a_bit_of_everything():
         service(
             "agent",
             Mode={"Global": {}},
-            UpdateConfig={"Monitor": "1s", "MaxFailureRatio": 0.3, "FailureAction": "continue"},
+            UpdateConfig={"Monitor": "1s", "MaxFailureRatio": 0.123456789, "FailureAction": "continue"},
         ),
         job("setup", "true"),
     ]
