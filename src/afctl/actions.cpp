@@ -19,7 +19,9 @@ Exit scale(const Arguments& arguments) {
   for (const std::string& pair : pairs) {
     const std::vector<std::string> parts = split(pair, '=');
     const auto replicas = parse_number<std::uint32_t>(parts.back());
-    if (parts.size() != 2 || !replicas) throw Stop{Exit::bad_input, "Expected NAME REPLICAS or NAME=REPLICAS, not " + quote(pair) + "."};
+    if (parts.size() != 2 || !replicas) {
+      throw Stop{Exit::bad_input, "Expected NAME REPLICAS or NAME=REPLICAS, not " + quote(pair) + "."};
+    }
     actions[parts[0]] = {{"Action", "scale"}, {"Replicas", *replicas}};
   }
   return change_and_wait(arguments, {"POST", "/_/actions", dump(actions)});
@@ -27,7 +29,9 @@ Exit scale(const Arguments& arguments) {
 
 Exit control(const std::string& action, const Arguments& arguments) {
   Json actions = Json::object();
-  for (const std::string& name : arguments.names) actions[name] = {{"Action", action}, {"To", parse_number<std::uint64_t>(arguments.revision).value_or(0)}};
+  for (const std::string& name : arguments.names) {
+    actions[name] = {{"Action", action}, {"To", parse_number<std::uint64_t>(arguments.revision).value_or(0)}};
+  }
   Arguments adjusted = arguments;
   adjusted.no_wait = arguments.no_wait || action == "pause";
   return change_and_wait(adjusted, {"POST", "/_/actions", dump(actions)});
@@ -44,7 +48,9 @@ Exit prune(const Arguments& arguments) {
 }
 
 Exit put_secret(const Arguments& arguments) {
-  if (arguments.files.size() > 1) throw Stop{Exit::bad_input, "A secret has one value, so -f takes one file."};
+  if (arguments.files.size() > 1) {
+    throw Stop{Exit::bad_input, "A secret has one value, so -f takes one file."};
+  }
   const std::string value = read_input(arguments.files.empty() ? "-" : arguments.files[0]);
   return change_and_wait(
       arguments, {"PUT", path_of({"_", "secrets", arguments.key}, {{"stack", arguments.stack}}), value});

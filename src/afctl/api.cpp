@@ -29,14 +29,16 @@ HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   }
   const Json problem = Json::parse(answer.body, nullptr, false);
   const std::string& code = text_of(dig(problem, "code"));
-  if (code.empty())
+  if (code.empty()) {
     throw Stop{Exit::unreachable,
                fmt::format("What answers at {} with {} is not afd.", endpoint().url, answer.status)};
+  }
   std::string message = text_of(dig(problem, "detail"));
   if (code == "unauthenticated") message += " afctl takes it from AF_TOKEN or AF_TOKEN_FILE.";
   if (problem.contains("reply")) message += " Its reply: " + dump(problem["reply"]);
   if (code == "timeout") throw Stop{Exit::timed_out, message, answer.body};
-  const bool has_failed = answer.status == 404 || code == "failed" || code == "refused" || code == "condition_failed" || code == "storage_full";
+  const bool has_failed = answer.status == 404 || code == "failed" || code == "refused" ||
+                          code == "condition_failed" || code == "storage_full";
   throw Stop{has_failed            ? Exit::failed
              : answer.status < 500 ? Exit::bad_input
                                    : Exit::unreachable,
@@ -142,8 +144,9 @@ void watch(const std::string& topic, const std::string& key,
                        std::fflush(stdout) == 0;
     });
     if (!goes_on && answer.status != 0) return;
-    if (answer.status != 0 || cursor.empty() || std::chrono::steady_clock::now() - last_heard > 30s)
+    if (answer.status != 0 || cursor.empty() || std::chrono::steady_clock::now() - last_heard > 30s) {
       checked(request, answer);
+    }
     std::this_thread::sleep_for(100ms);
     // To run out of time while afd is away is no time-out: nobody knows how things stand.
     if (!on_idle()) checked(request, {0, "the connection was lost"});

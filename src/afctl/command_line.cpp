@@ -33,10 +33,11 @@ class Commands {
     CLI::Option* option =
         app_->add_option(name, arguments_.*member, help)->type_name(type)->check(not_empty());
     if (!name.starts_with('-')) option->required();
-    if (type == "N")
+    if (type == "N") {
       option->check([](const std::string& text) {
         return parse_number<std::uint64_t>(text) ? "" : "expected a whole number";
       });
+    }
     return *this;
   }
 
@@ -204,8 +205,9 @@ void declare_topics(CLI::App& app, Commands& commands) {
 
 int stop_with(const Stop& stop, const Arguments& arguments) {
   for (const std::string& line : split(stop.message, '\n')) print_note("afctl: " + line);
-  if (arguments.wants_json())
+  if (arguments.wants_json()) {
     print_json(stop.problem.empty() ? dump({{"detail", stop.message}}) : stop.problem);
+  }
   return static_cast<int>(stop.exit);
 }
 
@@ -238,7 +240,8 @@ int run(int argc, char** argv) {
     const CLI::App& group = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
     std::vector<std::string> known;
     for (const CLI::App* each : group.get_subcommands({})) known.push_back(each->get_name());
-    if (const std::vector<std::string> left = app.remaining(true); !known.empty() && group.get_subcommands().empty() && !left.empty()) {
+    if (const std::vector<std::string> left = app.remaining(true);
+        !known.empty() && group.get_subcommands().empty() && !left.empty()) {
       message = "There is no command " + quote(left[0]) + "." + suggestion(left[0], known);
     }
     return stop_with({Exit::bad_input, message + "\nSee --help."}, arguments);

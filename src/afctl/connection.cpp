@@ -75,8 +75,9 @@ HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const Body
     const auto answered = await_task(client.request(message), reader);
     if (!answered) return {0, "no answer"};
     const http::http_response& response = *answered;
-    if (!reader || response.status_code() != 200)
+    if (!reader || response.status_code() != 200) {
       return {response.status_code(), response.extract_utf8string(true).get()};
+    }
     read_body(response, reader);
     return {200, ""};
   } catch (const http::http_exception& error) {

@@ -28,8 +28,9 @@ Endpoint find_endpoint() {
 
   std::string token_file = environment("AF_TOKEN_FILE");
   if (token_file.empty() && net::is_loopback(*address)) {
-    if (const std::filesystem::path folder = find_daemon(address->port); !folder.empty())
+    if (const std::filesystem::path folder = find_daemon(address->port); !folder.empty()) {
       token_file = folder / "admin.token";
+    }
   }
   if (endpoint.token.empty() && !token_file.empty()) {
     const auto text = read_file(token_file, 4096);
@@ -37,8 +38,9 @@ Endpoint find_endpoint() {
     endpoint.token = without_bom(*text);
   }
   endpoint.token = trim(endpoint.token);
-  if (printable(endpoint.token) != endpoint.token)
+  if (printable(endpoint.token) != endpoint.token) {
     throw Stop{Exit::bad_input, "A token is one line of text."};
+  }
   return endpoint;
 }
 

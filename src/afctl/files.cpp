@@ -16,8 +16,9 @@ input::Input load_files(const Arguments& arguments, bool with_contents = true) {
   input::Request request{.paths = arguments.files, .stack = arguments.stack, .with_contents = with_contents};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view entry = *variable;
-    if (contains(entry, "="))
+    if (contains(entry, "=")) {
       request.environment.emplace(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
+    }
   }
   auto loaded = input::load(request);
   if (!loaded) throw Stop{Exit::bad_input, loaded.error().message};
@@ -95,8 +96,9 @@ Exit validate(const Arguments& arguments) {
   Json documents = Json::array();
   for (const input::Loaded& each : loaded.documents) {
     documents.push_back({{"kind", name_of(each.document.kind)}, {"name", each.document.name}});
-    if (!arguments.wants_json())
+    if (!arguments.wants_json()) {
       print(fmt::format("{} {} is valid", lower(name_of(each.document.kind)), each.document.name));
+    }
   }
   if (arguments.wants_json()) print_json(dump({{"documents", documents}, {"warnings", loaded.warnings}}));
   return Exit::done;
@@ -105,8 +107,9 @@ Exit validate(const Arguments& arguments) {
 Exit convert(const Arguments& arguments) {
   Json services = Json::array();
   for (input::Loaded& each : load_files(arguments, false).documents) {
-    if (each.document.kind == spec::Kind::service)
+    if (each.document.kind == spec::Kind::service) {
       services.push_back(spec::flattened(std::move(each.document.normal)));
+    }
   }
   print_json(services.dump(2));
   return Exit::done;
@@ -117,17 +120,19 @@ Exit remove(const Arguments& arguments) {
   for (const std::string& name : arguments.names) {
     const std::size_t slash = name.find('/');
     const std::string kind = slash == std::string::npos ? "service" : lower(name.substr(0, slash));
-    if (!spec::kind_of({{"Kind", kind}}))
+    if (!spec::kind_of({{"Kind", kind}})) {
       throw Stop{Exit::bad_input,
                  "Expected NAME, network/NAME, config/NAME or secret/NAME, not " + quote(name) + "."};
+    }
     body[kind + "s"].push_back(name.substr(slash + 1));
   }
   // With files, the stack only gives their contents their names.
   if (arguments.files.empty()) {
     body["stack"] = arguments.stack;
   } else {
-    for (const input::Loaded& each : load_files(arguments).documents)
+    for (const input::Loaded& each : load_files(arguments).documents) {
       body[lower(name_of(each.document.kind)) + "s"].push_back(each.document.name);
+    }
   }
   return change_and_wait(arguments, {"POST", "/_/delete", dump(body)});
 }

@@ -52,8 +52,9 @@ void print_table(const Table& rows, std::string_view indent) {
   }
   for (const auto& row : rows) {
     std::string line(indent);
-    for (std::size_t i = 0; i < row.size(); ++i)
+    for (std::size_t i = 0; i < row.size(); ++i) {
       line += fmt::format("{:{}}", printable(row[i]), i + 1 < row.size() ? widths[i] + 2 : 1);
+    }
     print(line.erase(line.find_last_not_of(' ') + 1));
   }
 }

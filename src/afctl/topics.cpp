@@ -32,14 +32,17 @@ Exit create_topic(const Arguments& arguments) {
   // To write over a topic that is there would reset what is not given here.
   const std::string path = path_of({"internalTopics", "values", arguments.topic});
   try {
-    return confirm(arguments, call({"PUT", path, dump(config), {{"If-None-Match", "*"}}}), "topic " + arguments.topic + " created");
+    return confirm(arguments, call({"PUT", path, dump(config), {{"If-None-Match", "*"}}}),
+                   "topic " + arguments.topic + " created");
   } catch (const Stop& stop) {
     if (!contains(stop.problem, "condition_failed")) throw;
   }
   const HttpAnswer existing = call({"GET", path});
   const Json settings = Json::parse(existing.body);
   for (const char* field : {"durability", "requests", "keyField"}) {
-    if (dig(settings, field) != dig(config, field)) throw Stop{Exit::failed, "The topic exists, with other settings: " + existing.body};
+    if (dig(settings, field) != dig(config, field)) {
+      throw Stop{Exit::failed, "The topic exists, with other settings: " + existing.body};
+    }
   }
   return confirm(arguments, existing, "topic " + arguments.topic + " unchanged");
 }
@@ -79,10 +82,13 @@ Exit put_to_topic(const Arguments& arguments) {
   std::vector<std::string> words = arguments.names;
   const bool from_file = !arguments.files.empty();
   if (from_file) words.push_back(read_input(arguments.files[0]));
-  if (words.empty() || words.size() > 2 || arguments.files.size() > 1)
+  if (words.empty() || words.size() > 2 || arguments.files.size() > 1) {
     throw Stop{Exit::bad_input, "Expected TOPIC [KEY] VALUE, or TOPIC [KEY] -f FILE."};
+  }
   if (!from_file && words.back() == "-") words.back() = read_input("-");
-  if (words.size() == 1 && !from_file && is_word(words[0], "-_. ")) throw Stop{Exit::bad_input, "The key " + quote(words[0]) + " needs a value."};
+  if (words.size() == 1 && !from_file && is_word(words[0], "-_. ")) {
+    throw Stop{Exit::bad_input, "The key " + quote(words[0]) + " needs a value."};
+  }
   std::vector<std::string> path = {arguments.topic, "values"};
   if (words.size() == 2) path.push_back(words[0]);
   HttpRequest request{"POST", path_of(path), words.back()};

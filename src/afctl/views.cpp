@@ -55,8 +55,9 @@ void print_details(const Status& status) {
   }
   print_section("Instances:", instances);
   Table failures = {{"TIME", "SLOT", "NODE", "REASON", "MESSAGE"}};
-  for (const reconcile::Failure& each : status.failures)
+  for (const reconcile::Failure& each : status.failures) {
     failures.push_back({each.time, std::to_string(each.slot), each.node, each.reason, each.message});
+  }
   print_section("Recent failures:", failures);
   if (!status.logs.empty()) print(""), print("Last lines of the failed instance:");
   for (const std::string& line : status.logs) print("  | " + line);
@@ -66,8 +67,7 @@ std::string state_text(const std::string& name) {
   try {
     return call({"GET", path_of({topic::current, "values", name})}).body;
   } catch (Stop& stop) {
-    if (contains(stop.problem, "\"not_found\""))
-      stop.message = "There is no service " + quote(name) + ".";
+    if (contains(stop.problem, "\"not_found\"")) stop.message = "There is no service " + quote(name) + ".";
     throw;
   }
 }

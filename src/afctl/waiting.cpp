@@ -25,9 +25,10 @@ WaitSettings wait_settings(const Arguments& arguments) {
   const auto until = reconcile::parse_until(arguments.until);
   const auto timeout = parse_duration(arguments.timeout);
   if (!until) throw Stop{Exit::bad_input, until.error().message};
-  if (!timeout)
+  if (!timeout) {
     throw Stop{Exit::bad_input,
                "--timeout is a duration such as 30s or 5m, not " + quote(arguments.timeout) + "."};
+  }
   return {*until, *timeout};
 }
 
@@ -44,9 +45,10 @@ class ProgressView {
     if (!is_last && elapsed - drawn_at_ < std::chrono::milliseconds(80)) return;
     drawn_at_ = elapsed;
     std::vector<std::string> lines;
-    if (!is_last)
+    if (!is_last) {
       lines.push_back(fmt::format("Waiting for {} of {} ({}s)", wait_.culprits().size(), wait_.goals().size(),
                                   elapsed / std::chrono::seconds(1)));
+    }
     for (const std::string& name : wait_.culprits()) {
       if (!is_last) lines.push_back(wait_.describe(name));
     }
@@ -97,7 +99,9 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
   const auto on_idle = [&] {
     if (has_snapshot) view.show(elapsed(), false);
     // Even the shortest time-out leaves time for one look.
-    if (!has_snapshot && elapsed() > timeout + std::chrono::seconds(2)) throw Stop{Exit::unreachable, "afd does not answer."};
+    if (!has_snapshot && elapsed() > timeout + std::chrono::seconds(2)) {
+      throw Stop{Exit::unreachable, "afd does not answer."};
+    }
     return !has_snapshot || elapsed() < timeout;
   };
   watch(reconcile::topic::current, wait.goals().size() == 1 ? wait.goals().begin()->first : "", on_event,
@@ -108,8 +112,9 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
 /// `members` is JSON text that begins the object for `-o json`.
 Exit wait_for(const Arguments& arguments, Goals goals, const std::string& members) {
   Wait wait(std::move(goals));
-  if (!wait.goals().empty())
+  if (!wait.goals().empty()) {
     follow_until_over(wait, wait_settings(arguments).timeout, arguments.wants_json());
+  }
   const Outcome outcome = wait.outcome();
   const Exit exit = outcome == Outcome::reached ? Exit::done
                     : outcome == Outcome::open  ? Exit::timed_out
@@ -135,15 +140,20 @@ Exit change_and_wait(const Arguments& arguments, const HttpRequest& request) {
   HttpRequest asked = request;
   if (!arguments.no_wait) {
     // afd waits for networks and configs. Services are watched from here, to show their progress.
-    asked.path += (contains(asked.path, "?") ? "&" : "?") + ("wait=objects&timeout=" + url_encode(arguments.timeout));
+    asked.path +=
+        (contains(asked.path, "?") ? "&" : "?") + ("wait=objects&timeout=" + url_encode(arguments.timeout));
     asked.silence += std::chrono::duration_cast<std::chrono::seconds>(wait_settings(arguments).timeout);
   }
   const Json changes = Json::parse(call(asked).body).at("changes");
   Goals goals;
   for (const Json& change : changes) {
     const std::string& name = text_of(change["name"]);
-    if (!arguments.wants_json()) print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
-    if (change["kind"] == "Service") goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
+    if (!arguments.wants_json()) {
+      print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
+    }
+    if (change["kind"] == "Service") {
+      goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
+    }
   }
   if (changes.empty() && !arguments.wants_json()) print("Nothing to do.");
   if (!arguments.no_wait) return wait_for(arguments, std::move(goals), "\"changes\":" + dump(changes) + ",");
@@ -163,8 +173,9 @@ Exit wait(const Arguments& arguments) {
       const bool is_meant = arguments.all || dig(entry, "value", "Stack") == arguments.stack;
       if (is_meant && (is_desired || goal.until == Until::gone)) goals[text_of(dig(entry, "key"))] = goal;
     }
-    if (goals.empty() && goal.until != Until::gone)
+    if (goals.empty() && goal.until != Until::gone) {
       throw Stop{Exit::failed, "There is no service to wait for."};
+    }
   } else if (goals.empty()) {
     throw Stop{Exit::bad_input, "Name services, or give --stack or --all."};
   }

@@ -26,8 +26,9 @@ T or_throw(Result<T> result) {
 
 net::Address listen_address(const Settings& settings) {
   net::Address address = or_throw(net::parse_address(settings.listen, default_port));
-  if (settings.tls_cert.empty() != settings.tls_key.empty())
+  if (settings.tls_cert.empty() != settings.tls_key.empty()) {
     throw std::runtime_error("--tls-cert and --tls-key go together");
+  }
   if (!settings.tls_cert.empty()) {
     address.tls = or_throw(net::load_tls({settings.tls_cert, settings.tls_key}));
   } else if (!net::is_loopback(address)) {

@@ -49,10 +49,11 @@ std::string DataFolder::secret(const std::string& name) const {
   const std::filesystem::path file = path_ / name;
   const auto stored = read_file(file, 4096);
   if (stored) {
-    const std::string line(trim(without_bom(*stored)));
-    if (line.empty() || printable(line) != line)
+    std::string line(trim(without_bom(*stored)));
+    if (line.empty() || printable(line) != line) {
       throw std::runtime_error(quote(file.string()) +
                                " must hold one line of text. Delete it to get a new one");
+    }
     return line;
   }
   if (stored.error().code != Code::not_found) throw std::runtime_error(stored.error().message);

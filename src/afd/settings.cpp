@@ -47,8 +47,9 @@ Result<Settings, int> read_settings(int argc, char** argv) {
   CLI::App app("Serves the Integration Layer, and makes a Docker Swarm match AFDesiredStates.", "afd");
   app.set_version_flag("--version", AF_VERSION);
   app.add_option("--config", file, "A YAML file of these settings, spelt as in dataDir")->type_name("FILE");
-  for (const TextSetting& setting : text_settings)
+  for (const TextSetting& setting : text_settings) {
     app.add_option(setting.flag, settings.*setting.member, setting.help)->type_name(setting.type);
+  }
   app.add_flag("--no-reconcile", settings.no_reconcile, "Serve topics only, and leave Docker alone");
   try {
     app.parse(argc, argv);
@@ -63,8 +64,9 @@ Result<Settings, int> read_settings(int argc, char** argv) {
     return 2;
   }
   for (const TextSetting& setting : text_settings) {
-    if (app.count(setting.flag) == 0 && written->contains(setting.key))
+    if (app.count(setting.flag) == 0 && written->contains(setting.key)) {
       settings.*setting.member = text_of(dig(*written, setting.key));
+    }
   }
   settings.no_reconcile = settings.no_reconcile || written->contains("noReconcile");
   return settings;

@@ -16,7 +16,10 @@ bool with_document(std::string_view text, Use use) {
   thread_local dom::parser reused;
   dom::parser large;
   dom::parser& parser = text.size() <= reused_bytes ? reused : large;
-  if (parser.capacity() == 0 && parser.allocate(std::max(text.size(), reused_bytes), ordinary_nesting) != simdjson::SUCCESS) return false;
+  if (parser.capacity() == 0 &&
+      parser.allocate(std::max(text.size(), reused_bytes), ordinary_nesting) != simdjson::SUCCESS) {
+    return false;
+  }
   // simdjson would let a NUL end a number or a word.
   if (text.empty() || text.find('\0') != std::string_view::npos) return false;
   dom::element document;
@@ -67,7 +70,8 @@ bool is_ordinary_json(std::string_view text) {
 
 std::optional<Json> read_ordinary_json(std::string_view text) {
   Json value;
-  const bool is_read = with_document(text, [&](dom::element document) { return convert_element(document, value); });
+  const bool is_read =
+      with_document(text, [&](dom::element document) { return convert_element(document, value); });
   return is_read ? std::optional(std::move(value)) : std::nullopt;
 }
 

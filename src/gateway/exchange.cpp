@@ -73,7 +73,9 @@ Idempotency Exchange::idempotency() const {
   const std::string_view key = request.header("Idempotency-Key");
   if (key.empty()) return {};
   // The body may hold a secret, so its hash is keyed by the token, which no topic has.
-  const std::string asked = fmt::format("{} {}\n{}\n{}\n{}", request.method, request.target, request.header("If-Match"), request.header("If-None-Match"), request.body);
+  const std::string asked =
+      fmt::format("{} {}\n{}\n{}\n{}", request.method, request.target, request.header("If-Match"),
+                  request.header("If-None-Match"), request.body);
   return {std::string(key), keyed_fingerprint(request.header("Authorization"), asked)};
 }
 
@@ -84,7 +86,8 @@ void run_handler(const ExchangePtr& exchange, const Handler& handler) {
     exchange->reply(problem(error));
   } catch (const std::exception& error) {
     spdlog::error("a request failed: {}", printable(error.what()));
-    exchange->reply(problem(500, "in_doubt", {Code::in_doubt, "afd failed on this request; its log has the cause."}));
+    exchange->reply(
+        problem(500, "in_doubt", {Code::in_doubt, "afd failed on this request; its log has the cause."}));
   }
 }
 

@@ -47,8 +47,9 @@ std::optional<std::vector<std::string>> parse_target(Exchange& exchange) {
 bool fits(const std::vector<std::string>& pattern, const std::vector<std::string>& path) {
   if (pattern.back() == "**" ? path.size() < pattern.size() : path.size() != pattern.size()) return false;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i].starts_with('*') ? path[i].empty() : !equal_ignoring_case(pattern[i], path[i]))
+    if (pattern[i].starts_with('*') ? path[i].empty() : !equal_ignoring_case(pattern[i], path[i])) {
       return false;
+    }
   }
   // No topic is called `_`.
   return pattern[0] != "*" || path[0] != "_";
@@ -101,8 +102,9 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
     }
   }
   if (found == nullptr) {
-    if (allowed.empty())
+    if (allowed.empty()) {
       return problem({Code::not_found, "There is no such path. A topic's is /TOPIC/values."});
+    }
     Response refusal = problem(405, "invalid", {Code::invalid, "This path takes " + join(allowed) + "."});
     refusal.headers = {{"Allow", join(allowed)}};
     return refusal;
@@ -110,7 +112,8 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
   const std::vector<std::string>& known = found->route.parameters;
   for (const auto& [name, value] : exchange.query) {
     if (std::ranges::count(known, name) == 0) {
-      return problem({Code::invalid, "This request takes no parameter " + quote(name) + "." + suggestion(name, known)});
+      return problem(
+          {Code::invalid, "This request takes no parameter " + quote(name) + "." + suggestion(name, known)});
     }
   }
   exchange.arguments = arguments_of(found->segments, std::move(*path));

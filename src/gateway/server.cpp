@@ -44,8 +44,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void read() {
     // Requests that are sent ahead wait in the kernel, not here.
     if (reading_ || peer_closed_ || phase_ == Phase::closed ||
-        (phase_ != Phase::receiving && input_.size() >= large_read))
+        (phase_ != Phase::receiving && input_.size() >= large_read)) {
       return;
+    }
     reading_ = true;
     stream_->read(block_,
                   [self = shared_from_this()](const Result<std::size_t>& size) { self->on_read(size); });
@@ -185,8 +186,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     fmt::format_to(std::back_inserter(output_),
                    "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\n{}",
                    response.status, net::reason_phrase(response.status), response.content_type, framing);
-    for (const auto& [name, value] : response.headers)
+    for (const auto& [name, value] : response.headers) {
       output_.append(name).append(": ").append(value).append("\r\n");
+    }
     output_ += !keep_alive_ ? "Connection: close\r\n\r\n"
                : chunked_   ? "\r\n"
                             : "Connection: keep-alive\r\n\r\n";
@@ -311,8 +313,9 @@ void Server::serve(net::StreamPtr stream) {
 
 void Server::tick() {
   now_ = loop_.instant();
-  for (const auto& connection : std::vector(connections_.begin(), connections_.end()))
+  for (const auto& connection : std::vector(connections_.begin(), connections_.end())) {
     connection->check_time();
+  }
   ticker_ =
       loop_.after(std::min<Duration>(std::chrono::seconds(1), limits_.patience / 4), [this] { tick(); });
 }

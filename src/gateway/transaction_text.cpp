@@ -31,7 +31,9 @@ class Members {
   Json value(const std::string& name) const {
     // None of the values that are read is an array or an object, and one could be huge.
     const std::string_view text = raw(name);
-    return text.empty() ? Json() : text.starts_with('[') || text.starts_with('{') ? Json::array() : json_of(text);
+    return text.empty()                                     ? Json()
+           : text.starts_with('[') || text.starts_with('{') ? Json::array()
+                                                            : json_of(text);
   }
 
   std::string text(const std::string& name) const {
@@ -71,11 +73,13 @@ Condition read_condition(const Members& members) {
 
 Operation read_operation(const Members& members) {
   const std::string verb = members.text("op");
-  if (verb != "put" && verb != "delete" && verb != "refuse")
+  if (verb != "put" && verb != "delete" && verb != "refuse") {
     members.refuse("op", "Expected put, delete or refuse.");
+  }
   const bool is_put = verb == "put";
-  if (is_put == members.raw("value").empty())
+  if (is_put == members.raw("value").empty()) {
     members.refuse("value", "A put has a value, and nothing else has.");
+  }
   if (is_put && !members.raw("reply").empty()) members.refuse("reply", "A put has no reply.");
   return {is_put             ? Operation::Kind::put
           : verb == "delete" ? Operation::Kind::erase

@@ -45,8 +45,9 @@ class Requests {
 
   Response answer() const {
     std::vector<std::string> texts;
-    for (std::size_t i = 0; i < outcomes_.size(); ++i)
+    for (std::size_t i = 0; i < outcomes_.size(); ++i) {
       texts.push_back(outcome_text(outcomes_[i], replies_[i]));
+    }
     const std::string body = as_array_ ? "[" + join(texts, ",") + "]" : texts[0];
     if (!refused_) return {pending_.empty() ? 200 : 202, body};
     const std::string& reply = replies_[*refused_];
@@ -79,8 +80,9 @@ Transaction begin_transaction(const Exchange& exchange, const std::string& key) 
   for (const auto& [name, value] : exchange.request.headers) {
     const bool matches = equal_ignoring_case(name, "If-Match");
     if (!matches && !equal_ignoring_case(name, "If-None-Match")) continue;
-    if (key.empty())
+    if (key.empty()) {
       throw Error{Code::invalid, name + " needs the key in the path. For several keys, use /_/txn."};
+    }
     const bool quoted = value.size() > 2 && value.starts_with('"') && value.ends_with('"');
     const auto revision = parse_number<Revision>(quoted ? value.substr(1, value.size() - 2) : value);
     if (value != "*" && !(matches && revision)) {
@@ -101,7 +103,9 @@ void put_values(Loop& loop, const ExchangePtr& exchange) {
   const bool as_array = key.empty() && trim(body).starts_with('[');
   if (as_array) {
     need(check_json(body));
-    for (const RawMember& element : raw_members(body, limit::operations + 1)) transaction.put(topic, "", std::string(element.text));
+    for (const RawMember& element : raw_members(body, limit::operations + 1)) {
+      transaction.put(topic, "", std::string(element.text));
+    }
     // So that an empty array, too, is refused on an unknown topic.
     if (transaction.operations.empty()) transaction.require(topic, "", Condition::absent);
   } else {
@@ -110,8 +114,9 @@ void put_values(Loop& loop, const ExchangePtr& exchange) {
   exchange->client->commit(std::move(transaction), [&loop, exchange, as_array](Result<Commit> commit) {
     if (!commit) {
       Error& error = commit.error();
-      if (as_array && (error.index || !error.pointer.empty()))
+      if (as_array && (error.index || !error.pointer.empty())) {
         error.pointer.insert(0, fmt::format("/{}", error.index.value_or(0)));
+      }
       exchange->reply(problem(error));
     } else if (!commit->outcomes.empty() && commit->outcomes[0].request) {
       await_replies(loop, exchange, *commit, as_array);

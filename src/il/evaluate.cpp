@@ -67,8 +67,9 @@ Result<> check_condition(Draft& draft, const Condition& condition) {
 
 bool is_reserved(const std::string& name) {
   for (const std::string_view prefix : {"AF", "internal"}) {
-    if (name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0)
+    if (name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
       return true;
+    }
   }
   const std::string id = lower(name);
   return id == "healthz" || id == "readyz" || id == "metrics" || id == receipts_id;
@@ -183,7 +184,8 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
     Commit::Outcome& outcome = commit.outcomes[i];
     if (operation.kind == Operation::Kind::put && draft.topic(operation.topic) != nullptr) {
       const BuiltIn* built_in = draft.committed().built_in(draft.committed().id_of(operation.topic));
-      const std::string& topic = built_in != nullptr && !built_in->acts_on.empty() ? built_in->acts_on : operation.topic;
+      const std::string& topic =
+          built_in != nullptr && !built_in->acts_on.empty() ? built_in->acts_on : operation.topic;
       if (const EntryPtr entry = draft.get(topic, outcome.key)) outcome.revision = entry->revision;
     }
     outcome.changed = outcome.revision == draft.revision();
@@ -194,8 +196,9 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
 std::string fingerprint_of(const Transaction& transaction) {
   Json parts = Json::array();
   for (const Condition& each : transaction.conditions) parts.push_back({each.topic, each.key, each.revision});
-  for (const Operation& each : transaction.operations)
+  for (const Operation& each : transaction.operations) {
     parts.push_back({each.kind, each.topic, each.key, each.value});
+  }
   return fingerprint(dump(parts));
 }
 
@@ -204,9 +207,11 @@ Result<Commit> repeat(const Entry& receipt, const std::string& request) {
   if (dig(stored, "request") != request) {
     return Error{Code::conflict, "This idempotency key was already used for a different request."};
   }
-  Commit commit{.cursor = {.revision = receipt.revision}, .repeated = true, .memo = text_of(dig(stored, "memo"))};
-  for (const Json& outcome : dig(stored, "outcomes"))
+  Commit commit{
+      .cursor = {.revision = receipt.revision}, .repeated = true, .memo = text_of(dig(stored, "memo"))};
+  for (const Json& outcome : dig(stored, "outcomes")) {
     commit.outcomes.push_back({outcome[0], outcome[1], outcome[2], outcome[1] == receipt.revision});
+  }
   return commit;
 }
 
@@ -218,8 +223,9 @@ Result<> check_shape(const Transaction& transaction) {
                                               limit::operations)};
   }
   for (const Operation& operation : transaction.operations) {
-    if (auto checked = check_operation(operation); !checked)
+    if (auto checked = check_operation(operation); !checked) {
       return blame(checked.error(), transaction, operation);
+    }
   }
   if (transaction.idempotency.key.size() > limit::idempotency_key_bytes) {
     return Error{Code::too_large,
@@ -238,9 +244,11 @@ Result<Commit> evaluate(Draft& draft, const Transaction& transaction) {
   auto commit = evaluate_once(draft, transaction);
   if (!commit) return commit;
   Json outcomes = Json::array();
-  for (const Commit::Outcome& each : commit->outcomes)
+  for (const Commit::Outcome& each : commit->outcomes) {
     outcomes.push_back({each.key, each.revision, each.request});
-  draft.put(receipts_topic, std::move(key), dump({{"request", request}, {"outcomes", outcomes}, {"memo", given.memo}}));
+  }
+  draft.put(receipts_topic, std::move(key),
+            dump({{"request", request}, {"outcomes", outcomes}, {"memo", given.memo}}));
   return commit;
 }
 

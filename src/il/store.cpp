@@ -94,7 +94,8 @@ Batch Store::evaluate_batch() {
     } catch (const std::exception& error) {
       // A fault in a hook costs its transaction, not the IL.
       spdlog::error("a transaction could not be evaluated: {}", printable(error.what()));
-      next.result = Error{Code::unavailable, "afd failed on this transaction, and applied none of it. Its log has the cause."};
+      next.result = Error{Code::unavailable,
+                          "afd failed on this transaction, and applied none of it. Its log has the cause."};
     }
     next.change = {};
     if (next.result && next.transaction.dry_run) next.result->events = draft.events();
@@ -132,7 +133,8 @@ void Store::finish_batch(const AppendResult& result, Revision head, Revision res
   std::vector<Submitted> batch = std::exchange(batch_, {});
   if (const auto* overtaken = std::get_if<Overtaken>(&result)) {
     for (const Batch& missed : overtaken->missed) absorb(missed, 0);
-    waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()), std::make_move_iterator(batch.end()));
+    waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()),
+                    std::make_move_iterator(batch.end()));
     batch.clear();
   } else if (const auto* error = std::get_if<Error>(&result)) {
     ++figures_.failed_appends;
@@ -158,8 +160,9 @@ void Store::finish_batch(const AppendResult& result, Revision head, Revision res
 }
 
 void Store::checkpoint_if_due() {
-  if (checkpointing_ || bytes_since_checkpoint_ < std::max(options_.checkpoint_bytes, bytes_in_checkpoint_))
+  if (checkpointing_ || bytes_since_checkpoint_ < std::max(options_.checkpoint_bytes, bytes_in_checkpoint_)) {
     return;
+  }
   bytes_since_checkpoint_ = 0;
   if (std::exchange(checkpointed_head_, stored_head_) == stored_head_) return;
   Checkpoint checkpoint{stored_head_, reserved_, latest_time_, watches_.history_floor(),

@@ -49,8 +49,9 @@ Update Watches::snapshot(const Watch& watch, Cursor now) const {
   for (const auto& [id, topic] : state_.topics()) {
     if (!watch.covers_topic(id)) continue;
     if (watch.key.empty()) {
-      for (const auto& [key, entry] : topic.entries)
+      for (const auto& [key, entry] : topic.entries) {
         update.events.push_back({Event::Kind::put, topic.config.name, entry});
+      }
     } else if (const auto found = topic.entries.find(watch.key); found != topic.entries.end()) {
       update.events.push_back({Event::Kind::put, topic.config.name, found->second});
     }

@@ -46,8 +46,9 @@ std::vector<std::string> files_at(const std::string& path) {
 /// Not through /dev/stdin, which cannot be opened on a socket or on another user's pipe.
 Result<std::string> read_standard_input() {
   std::string bytes;
-  for (std::istreambuf_iterator<char> at(std::cin), end; at != end && bytes.size() <= largest_file; ++at)
+  for (std::istreambuf_iterator<char> at(std::cin), end; at != end && bytes.size() <= largest_file; ++at) {
     bytes += *at;
+  }
   if (bytes.size() <= largest_file) return bytes;
   return Error{Code::too_large, "The input is larger than " + std::to_string(largest_file) + " bytes."};
 }
@@ -98,8 +99,9 @@ class Loader {
 
   void add_stack() {
     const Place first = stack_files_[0].place;
-    if (request_.stack.empty())
+    if (request_.stack.empty()) {
       first.refuse("This is a stack file. Pass --stack NAME, which prefixes its names.");
+    }
     const fs::path folder = fs::path(first.file).parent_path();
     std::error_code error;
     const fs::path absolute_folder = fs::absolute(folder / ".", error).lexically_normal();

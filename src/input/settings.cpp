@@ -14,8 +14,9 @@ Result<Json> read_settings(const std::string& path, const spec::Field& schema) {
     const std::string text = clean_text(path, *bytes);
     std::vector<Node> documents = parse_source(path, text);
     if (documents.empty()) documents.push_back({Node::Type::map, {path}});
-    if (documents.size() > 1)
+    if (documents.size() > 1) {
       documents[1].place.refuse("Settings are one YAML document, but this is a second.");
+    }
     std::vector<std::string> warnings;
     auto normal = spec::normalise(schema, typed(documents[0], schema), warnings);
     if (!normal) locate(documents[0], normal.error().pointer).refuse(normal.error().message);

@@ -145,8 +145,9 @@ Node split_command(const Node& text, Report& report) {
 
 Node hosts_line(const Node& text) {
   const std::size_t separator = text.text.find_first_of("=:");
-  if (separator == std::string::npos)
+  if (separator == std::string::npos) {
     text.place.refuse(quote(text.text) + " is no host: expected HOST:ADDRESS.");
+  }
   std::string address = text.text.substr(separator + 1);
   if (address.starts_with('[') && address.ends_with(']')) address = address.substr(1, address.size() - 2);
   return text.scalar(address + " " + text.text.substr(0, separator));

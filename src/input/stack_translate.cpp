@@ -93,8 +93,9 @@ void translate_mode(const Node& service, Node& spec) {
 void translate_health(const Node& service, Node& spec) {
   const Node& check = part(service, "healthcheck");
   if (check.text_at("disable") != "true") return;
-  if (!part(check, "test").children.empty())
+  if (!part(check, "test").children.empty()) {
     check.place.refuse("A health check cannot have both test and disable.");
+  }
   append(spec.put("ContainerSpec.Healthcheck", check.empty(Node::Type::map)), "Test", check.place,
          check.scalar("NONE"));
 }
@@ -122,8 +123,9 @@ void translate_process(const Node& service, Node& container) {
     append(container, "Ulimits", service.place, std::move(entry));
   }
   const std::set<std::string> added = capabilities(part(service, "cap_add"));
-  for (const std::string& name : added)
+  for (const std::string& name : added) {
     append(container, "CapabilityAdd", service.place, service.scalar(name));
+  }
   for (const std::string& name : capabilities(part(service, "cap_drop"))) {
     if (!added.contains(name)) append(container, "CapabilityDrop", service.place, service.scalar(name));
   }
@@ -164,8 +166,9 @@ class Translator {
   Node name_of(const Node& declaration) const {
     const Node& name = part(declaration, "name");
     const Node& external_name = part(part(declaration, "external"), "name");
-    if (!name.text.empty() && !external_name.text.empty())
+    if (!name.text.empty() && !external_name.text.empty()) {
       name.place.refuse("Give name or external.name, not both.");
+    }
     if (!name.text.empty()) return name;
     if (!external_name.text.empty()) return external_name;
     return declaration.scalar(is_external(declaration) ? declaration.key
@@ -265,8 +268,9 @@ class Translator {
 
   void translate_networks(const Node& service, Node& spec) {
     std::vector<Node> attachments = part(service, "networks").children;
-    if (attachments.empty())
+    if (attachments.empty()) {
       attachments.push_back({.type = Node::Type::map, .place = service.place, .key = "default"});
+    }
     for (const Node& attachment : attachments) {
       const Node& network = declaration("networks", attachment.key, attachment.place);
       Node entry = copied(attachment, service_key("networks"));
@@ -333,8 +337,9 @@ class Translator {
     entry.put("Source", name_of(declared));
     const Key& keys = *stack_keys().member("volumes");
     if (is_external(declared)) {
-      if (!copied(declared, keys).children.empty())
+      if (!copied(declared, keys).children.empty()) {
         declared.place.refuse("An external volume takes no driver, driver_opts or labels.");
+      }
     } else if (type == "volume") {
       copy_members(declared, keys, entry.at("VolumeOptions"));
       label_stack(entry.at("VolumeOptions"));

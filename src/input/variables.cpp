@@ -75,8 +75,9 @@ class Variables::Expansion {
 
   /// Up to the end of the text or, within `${`, up to its `}`.
   std::string read(int depth, bool live) {
-    if (depth > max_nesting)
+    if (depth > max_nesting) {
       place_.refuse(fmt::format("Variables are nested more than {} deep.", max_nesting));
+    }
     std::string result;
     for (int braces = 0; !rest_.empty();) {
       const char c = take_front(rest_, 1)[0];

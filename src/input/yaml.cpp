@@ -171,13 +171,16 @@ class TreeBuilder : public YAML::EventHandler {
 /// The parser's words, without what it quotes from the file, and with the usual cause.
 std::string explain(const std::string& message) {
   namespace said = YAML::ErrorMsg;
-  if (message == said::EOF_IN_SCALAR || message == said::DOC_IN_SCALAR)
+  if (message == said::EOF_IN_SCALAR || message == said::DOC_IN_SCALAR) {
     return "a quote above is never closed";
+  }
   std::string words = printable(message.substr(0, message.find(':')));
-  if (message.starts_with(said::UNKNOWN_ANCHOR))
+  if (message.starts_with(said::UNKNOWN_ANCHOR)) {
     return words + ". Put a text that begins with \"*\" in quotes";
-  if (message == said::UNKNOWN_TOKEN)
+  }
+  if (message == said::UNKNOWN_TOKEN) {
     return words + ". No text can begin with \"`\" or \"@\" unless it is in quotes";
+  }
   if (message == said::MAP_VALUE || message == said::END_OF_MAP || message == said::BLOCK_ENTRY) {
     return words + ". Check the indentation (spaces, no tabs), and put a text that holds \": \" in quotes";
   }

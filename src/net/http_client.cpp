@@ -75,8 +75,9 @@ class Call : public std::enable_shared_from_this<Call> {
       if (done_ && !bytes.empty()) on_data_(bytes);
     }
     if (!parser_.is_done()) return receive();
-    if (done_ && parser_.keep_alive() && idle_->size() < most_idle_streams)
+    if (done_ && parser_.keep_alive() && idle_->size() < most_idle_streams) {
       idle_->push_back(std::exchange(stream_, nullptr));
+    }
     finish(std::move(parser_.message()));
   }
 

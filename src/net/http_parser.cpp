@@ -93,8 +93,9 @@ Result<> HttpParser::feed(std::string& input) {
     parser.eager(parser.is_header_done());
     input.erase(0, parser.put(boost::asio::const_buffer(input.data(), input.size()), failure));
     // Beast sets no limit on a chunk's header or on trailers.
-    if (failure == http::error::need_more && input.size() > longest_header)
+    if (failure == http::error::need_more && input.size() > longest_header) {
       failure = http::error::header_limit;
+    }
     return outcome_of(failure);
   });
 }

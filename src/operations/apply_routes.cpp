@@ -9,7 +9,8 @@ namespace {
 using gateway::ExchangePtr;
 using gateway::need;
 
-void commit_deployment(const Context& context, const gateway::Exchange& exchange, const DeploymentPtr& deployment, bool dry_run, const Done<Applied>& done) {
+void commit_deployment(const Context& context, const gateway::Exchange& exchange,
+                       const DeploymentPtr& deployment, bool dry_run, const Done<Applied>& done) {
   auto prepared = prepare(*deployment, context.catalog);
   if (!prepared) return done(prepared.error());
   prepared->transaction.dry_run = dry_run;
@@ -25,8 +26,9 @@ void commit_with_secrets(const Context& context, const ExchangePtr& exchange, co
   const auto created = std::make_shared<std::vector<std::string>>();
   const Done<Applied> finish = [&context, created, done](Result<Applied> applied) {
     for (const std::string& id : *created) {
-      if (applied ? applied->commit.repeated : applied.error().code != Code::in_doubt)
+      if (applied ? applied->commit.repeated : applied.error().code != Code::in_doubt) {
         context.engine->remove(spec::Kind::secret, id, [](const auto&) {});
+      }
     }
     done(std::move(applied));
   };
@@ -36,8 +38,7 @@ void commit_with_secrets(const Context& context, const ExchangePtr& exchange, co
         commit_deployment(context, *exchange, deployment, true, [=, &context](Result<Applied> tried) {
           if (dry_run || !tried) return done(std::move(tried));
           create_secrets(context, deployment, existing, created, [=, &context](const Result<>& made) {
-            made ? commit_deployment(context, *exchange, deployment, false, finish)
-                 : finish(made.error());
+            made ? commit_deployment(context, *exchange, deployment, false, finish) : finish(made.error());
           });
         });
       }));
@@ -45,8 +46,9 @@ void commit_with_secrets(const Context& context, const ExchangePtr& exchange, co
 
 void deploy(const Context& context, const ExchangePtr& exchange, std::string_view body, bool dry_run) {
   const Patience patience = patience_of(*exchange);
-  if (patience.until == reconcile::Until::gone)
+  if (patience.until == reconcile::Until::gone) {
     throw Error{Code::invalid, "What is applied can be waited for until running or stable."};
+  }
   const auto deployment = std::make_shared<Deployment>(
       need(read_deployment(body, exchange->parameter("stack"), exchange->flag("prune"))));
   const Done<Applied> answer =
@@ -54,8 +56,7 @@ void deploy(const Context& context, const ExchangePtr& exchange, std::string_vie
         if (!dry_run) return report(context, exchange, patience, applied.changes);
         exchange->reply(gateway::json_response(plan_of(context, applied.changes, applied.commit.events)));
       });
-  if (!has_secrets(*deployment))
-    return commit_deployment(context, *exchange, deployment, dry_run, answer);
+  if (!has_secrets(*deployment)) return commit_deployment(context, *exchange, deployment, dry_run, answer);
   context.swarm();
   commit_with_secrets(context, exchange, deployment, dry_run, answer);
 }
@@ -66,7 +67,9 @@ void apply_body(const Context& context, const ExchangePtr& exchange) {
 
 void put_secret(const Context& context, const ExchangePtr& exchange) {
   const std::string& name = exchange->arguments[0];
-  if (exchange->request.body.empty()) throw Error{Code::invalid, "The body is the secret's value, and Swarm takes no empty one."};
+  if (exchange->request.body.empty()) {
+    throw Error{Code::invalid, "The body is the secret's value, and Swarm takes no empty one."};
+  }
   Json secret = {{"Kind", "Secret"}, {"Name", name}, {"Data", base64_encode(exchange->request.body)}};
   // A new value alone does not take the secret out of its stack.
   const std::string* stack = context.catalog.stack_of(spec::Kind::secret, name);
@@ -77,7 +80,9 @@ void put_secret(const Context& context, const ExchangePtr& exchange) {
 }  // namespace
 
 void add_apply_routes(gateway::Router& router, const Context& context) {
-  const auto plan = [&context](const ExchangePtr& exchange) { deploy(context, exchange, exchange->request.body, true); };
+  const auto plan = [&context](const ExchangePtr& exchange) {
+    deploy(context, exchange, exchange->request.body, true);
+  };
   router.add({"POST", "/_/plan", {"stack", "prune"}, plan});
   router.add({"POST", "/_/apply", {"stack", "prune", "wait", "timeout"}, once(context, apply_body)});
   router.add({"PUT POST", "/_/secrets/*", {"stack", "wait", "timeout"}, once(context, put_secret)});

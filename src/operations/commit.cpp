@@ -26,11 +26,14 @@ void add_rolled_services(const Context& context, bool dry_run, Applied& applied)
   }
   if (!may_roll) return;
   for (const Event& event : applied.commit.events) {
-    if (event.topic == reconcile::topic::desired && named.insert(event.entry->key).second) applied.changes.push_back({.name = event.entry->key, .action = "changed"});
+    if (event.topic == reconcile::topic::desired && named.insert(event.entry->key).second) {
+      applied.changes.push_back({.name = event.entry->key, .action = "changed"});
+    }
   }
   const Revision revision = applied.commit.cursor.revision;
   for (const auto& [name, dossier] : context.catalog.services()) {
-    if (!dry_run && dossier.desired && dossier.desired->blueprint.revision == revision && !named.contains(name)) {
+    if (!dry_run && dossier.desired && dossier.desired->blueprint.revision == revision &&
+        !named.contains(name)) {
       applied.changes.push_back({.name = name, .action = "changed", .revision = revision});
     }
   }
@@ -51,24 +54,29 @@ Applied applied_by(const Context& context, std::vector<Change> changes, Commit c
 
 }  // namespace
 
-void commit_changes(const Context& context, const gateway::Exchange& exchange, Transaction transaction, std::vector<Change> changes,
-                    Done<Applied> done) {
+void commit_changes(const Context& context, const gateway::Exchange& exchange, Transaction transaction,
+                    std::vector<Change> changes, Done<Applied> done) {
   transaction.idempotency = exchange.idempotency();
   if (!transaction.idempotency.key.empty()) transaction.idempotency.memo = memo_of(changes);
-  auto finish = [&context, changes = std::move(changes), dry_run = transaction.dry_run, done = std::move(done)](Result<Commit> commit) mutable {
-    commit ? done(applied_by(context, std::move(changes), std::move(*commit), dry_run)) : done(commit.error());
+  auto finish = [&context, changes = std::move(changes), dry_run = transaction.dry_run,
+                 done = std::move(done)](Result<Commit> commit) mutable {
+    commit ? done(applied_by(context, std::move(changes), std::move(*commit), dry_run))
+           : done(commit.error());
   };
   exchange.client->commit(std::move(transaction), std::move(finish));
 }
 
-void commit_and_report(const Context& context, const gateway::ExchangePtr& exchange, Transaction transaction, std::vector<Change> changes) {
+void commit_and_report(const Context& context, const gateway::ExchangePtr& exchange, Transaction transaction,
+                       std::vector<Change> changes) {
   const auto answer = [&context, exchange, patience = patience_of(*exchange)](const Applied& applied) {
     report(context, exchange, patience, applied.changes);
   };
-  commit_changes(context, *exchange, std::move(transaction), std::move(changes), gateway::or_problem(exchange, answer));
+  commit_changes(context, *exchange, std::move(transaction), std::move(changes),
+                 gateway::or_problem(exchange, answer));
 }
 
-gateway::Handler once(const Context& context, std::function<void(const Context&, const gateway::ExchangePtr&)> handler) {
+gateway::Handler once(const Context& context,
+                      std::function<void(const Context&, const gateway::ExchangePtr&)> handler) {
   return [&context, handler = std::move(handler)](const gateway::ExchangePtr& exchange) {
     if (!exchange->request.header("If-Match").empty() || !exchange->request.header("If-None-Match").empty()) {
       throw Error{Code::invalid, "This path takes no condition. Write to the topic, or use /_/txn."};
@@ -78,7 +86,8 @@ gateway::Handler once(const Context& context, std::function<void(const Context&,
     const auto go_on = [&context, handler, exchange](Commit found) {
       gateway::run_handler(exchange, [&](const gateway::ExchangePtr&) {
         if (!found.repeated) return handler(context, exchange);
-        report(context, exchange, patience_of(*exchange), applied_by(context, {}, std::move(found), false).changes);
+        report(context, exchange, patience_of(*exchange),
+               applied_by(context, {}, std::move(found), false).changes);
       });
     };
     exchange->client->commit(probe, gateway::or_problem(exchange, go_on));

@@ -13,7 +13,9 @@ using spec::Kind;
 
 Result<Deployment::Item> read_item(std::string_view text, const std::string& stack) {
   // With room for a secret's escapes; a spec's own limit is the IL's.
-  if (text.size() > 4 * limit::value_bytes) return Error{Code::too_large, fmt::format("A document may have up to {} bytes.", limit::value_bytes)};
+  if (text.size() > 4 * limit::value_bytes) {
+    return Error{Code::too_large, fmt::format("A document may have up to {} bytes.", limit::value_bytes)};
+  }
   auto written = parse_json(text);
   if (!written) return written.error();
   const auto kind = spec::kind_of(*written);
@@ -45,13 +47,15 @@ Result<Deployment::Item> read_item(std::string_view text, const std::string& sta
 Result<Deployment> read_deployment(std::string_view body, const std::string& stack, bool prune) {
   body = without_bom(body);
   if (auto checked = check_json(body); !checked) return checked.error();
-  if (prune && stack.empty())
+  if (prune && stack.empty()) {
     return Error{Code::invalid, "Pruning needs a stack, whose set is to be made exact."};
+  }
   const bool is_array = trim(body).starts_with('[');
   Deployment deployment{.stack = stack, .prune = prune};
   std::set<std::pair<Kind, std::string>> seen;
   bool has_service = false;
-  for (const RawMember& element : is_array ? raw_members(body, limit::operations + 1) : std::vector<RawMember>{{"", body}}) {
+  for (const RawMember& element :
+       is_array ? raw_members(body, limit::operations + 1) : std::vector<RawMember>{{"", body}}) {
     const std::string pointer = is_array ? fmt::format("/{}", deployment.items.size()) : "";
     auto item = read_item(element.text, stack);
     if (item && !seen.emplace(item->kind, lower(item->name)).second) {
@@ -95,9 +99,10 @@ Result<Prepared> prepare(const Deployment& deployment, const reconcile::Catalog&
     for (const std::string& name : catalog.members_of(deployment.stack, kind)) {
       if (kept.contains({kind, name})) continue;
       // In the moment until the commit, it could be moved to another stack.
-      if (kind == Kind::service)
+      if (kind == Kind::service) {
         prepared.transaction.require(reconcile::topic::desired, name,
                                      catalog.dossier(name).desired->blueprint.revision);
+      }
       prepared.transaction.erase(reconcile::topic::of(kind), name);
       prepared.changes.push_back({kind, name, "removed"});
     }
@@ -107,8 +112,9 @@ Result<Prepared> prepare(const Deployment& deployment, const reconcile::Catalog&
 
 Error located(Error error, const Deployment& deployment) {
   const std::size_t index = error.index.value_or(0);
-  if ((error.index || !error.pointer.empty()) && index < deployment.items.size())
+  if ((error.index || !error.pointer.empty()) && index < deployment.items.size()) {
     error.pointer.insert(0, deployment.items[index].pointer);
+  }
   return error;
 }
 

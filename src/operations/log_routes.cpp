@@ -115,8 +115,9 @@ class LogStream {
     swarm::LogQuery query{.follow = merged_ && !reader.task.has_ended(),
                           .since = std::max(query_.since, reader.position + 1ns)};
     // The tail is of what was there at the start.
-    if (!merged_ || (reader.caught_up && reader.position == Duration{} && query_.tail == 0))
+    if (!merged_ || (reader.caught_up && reader.position == Duration{} && query_.tail == 0)) {
       query.tail = query_.tail;
+    }
     if (query.since == 1ns) query.since = {};
     reader.following = query.follow;
     reader.heard = context_.loop.instant();
@@ -142,18 +143,19 @@ class LogStream {
       if (!swarm_.is_in_touch(reader.task) || (is_silent && !reader.following)) {
         give_up_on(reader, "the node does not answer");
         reader.finished = reader.task.has_ended();
-      } else if (is_silent && reader.task.has_ended()) {
-        // The engine keeps the stream of an ended task open. One last read gets whatever is left.
-        read(reader);
-      } else if (!reader.stream && !reader.finished &&
-                 (merged_ || (!reader.caught_up && open++ < most_logs_at_once))) {
-        read(reader);
+        continue;
       }
+      // The engine keeps the stream of an ended task open. One last read gets whatever is left.
+      if (is_silent && reader.task.has_ended()) reader.stream = nullptr;
+      if (!reader.stream && !reader.finished &&
+          (merged_ || (!reader.caught_up && open++ < most_logs_at_once)))
+        read(reader);
     }
     if (!merged_ && std::ranges::all_of(readers_, [](const auto& each) { return each.second.caught_up; })) {
       sort_lines();
-      for (; query_.tail && lines_.size() > *query_.tail; lines_.pop_front())
+      for (; query_.tail && lines_.size() > *query_.tail; lines_.pop_front()) {
         bytes_ -= lines_.front().text.size();
+      }
       merged_ = true;
       exchange_.wake();
     }
@@ -198,15 +200,17 @@ void stream_logs(const Context& context, const gateway::ExchangePtr& exchange) {
   if (const std::string& since = exchange->parameter("since"); !since.empty()) {
     const auto ago = parse_duration(since);
     const auto moment = ago ? context.loop.now().time_since_epoch() - *ago : parse_timestamp(since);
-    if (!moment)
+    if (!moment) {
       throw Error{Code::invalid,
                   "since is a duration such as 10m, or a time such as 2027-01-31T12:00:00Z, not " +
                       quote(since) + "."};
+    }
     query.since = *moment;
   }
   const auto logs = std::make_shared<LogStream>(context, *exchange, std::move(services), query);
   exchange->stream(
-      {.content_type = "application/x-ndjson"}, [logs](std::string& out) { return logs->pull(out); }, query.follow ? "\n" : "");
+      {.content_type = "application/x-ndjson"}, [logs](std::string& out) { return logs->pull(out); },
+      query.follow ? "\n" : "");
 }
 
 }  // namespace

@@ -14,11 +14,13 @@ reconcile::View Context::view_of(const std::string& name) const {
 }
 
 const swarm::Snapshot& Context::swarm() const {
-  if (reconciler == nullptr)
+  if (reconciler == nullptr) {
     throw Error{Code::unavailable, "This afd runs with --no-reconcile, so it sees no swarm."};
+  }
   const swarm::Observer& observer = reconciler->observer();
-  if (observer.fault())
+  if (observer.fault()) {
     throw Error{Code::unavailable, reconcile::verdict_on_engine(*observer.fault()).message};
+  }
   if (observer.snapshot().api == 0) throw Error{Code::unavailable, "afd has not seen the swarm yet."};
   return observer.snapshot();
 }

@@ -22,8 +22,9 @@ Users movable_images(const Context& context, const Transaction& transaction) {
   for (const Operation& operation : transaction.operations) {
     const bool is_spec = equal_ignoring_case(operation.topic, topic::desired) ||
                          equal_ignoring_case(operation.topic, topic::desired_alias);
-    if (!is_spec || operation.kind != Operation::Kind::put || operation.value.size() > limit::value_bytes)
+    if (!is_spec || operation.kind != Operation::Kind::put || operation.value.size() > limit::value_bytes) {
       continue;
+    }
     // A faulty spec is passed over here, and refused by its hook.
     const auto written = parse_json(operation.value);
     if (!written) continue;
@@ -36,8 +37,9 @@ Users movable_images(const Context& context, const Transaction& transaction) {
     const reconcile::View view = context.view_of(name);
     const bool is_takeover = view.live() != nullptr && view.live()->id != view.dossier().record.service_id &&
                              view.live()->id != view.dossier().record.tombstone.service_id;
-    if (!is_takeover || spec::image_of(view.live()->normal) != image->text())
+    if (!is_takeover || spec::image_of(view.live()->normal) != image->text()) {
       users[image->text()].push_back(name);
+    }
   }
   return users;
 }

@@ -17,8 +17,9 @@ const Event* event_for(const EventIndex& events, std::string_view topic, std::st
 reconcile::Preview preview_service(const Context& context, const EventIndex& events, const Entry& written) {
   const Event* controls = event_for(events, topic::controls, written.key);
   reconcile::Pins pins = context.catalog.dossier(written.key).controls.pins;
-  if (controls != nullptr)
+  if (controls != nullptr) {
     pins = reconcile::parse_controls(controls->kind == Event::Kind::put ? controls->entry : nullptr).pins;
+  }
   return reconcile::preview(context.view_of(written.key), reconcile::parse_desired(written, std::move(pins)));
 }
 
@@ -46,12 +47,14 @@ Json plan_row(const Context& context, const EventIndex& events, Change change) {
     change.action = "unchanged";
     preview.restarts = false;
     const std::optional<reconcile::Status>& status = context.catalog.dossier(change.name).status;
-    if (change.kind == spec::Kind::service && status && !status->is_success())
+    if (change.kind == spec::Kind::service && status && !status->is_success()) {
       preview.note = "but it is " + reconcile::summary_of(*status);
+    }
   }
   Json fields = Json::array();
-  for (const spec::Difference& each : preview.fields)
+  for (const spec::Difference& each : preview.fields) {
     fields.push_back({{"field", each.field}, {"from", each.from}, {"to", each.to}});
+  }
   return {{"kind", name_of(change.kind)}, {"name", change.name},         {"action", change.action},
           {"restarts", preview.restarts}, {"fields", std::move(fields)}, {"note", preview.note}};
 }

@@ -34,8 +34,9 @@ void create_from(const Context& context, const DeploymentPtr& deployment, std::s
   for (; index < deployment->items.size(); ++index) {
     const Deployment::Item& item = deployment->items[index];
     if (item.kind != spec::Kind::secret || item.text != pointer_text(item, stand_in)) continue;
-    const Json body = reconcile::object_body(item.kind, item.secret, context.catalog.il_id(),
-                                             version_of(context, item), taken->contains(lower(item.name)), random_hex(4));
+    const Json body =
+        reconcile::object_body(item.kind, item.secret, context.catalog.il_id(), version_of(context, item),
+                               taken->contains(lower(item.name)), random_hex(4));
     return context.engine->create(
         item.kind, body, [=, &context](const Result<std::string, swarm::Fault>& id) {
           if (!id) return done(secret_error(id.error()));
@@ -53,16 +54,22 @@ bool has_secrets(const Deployment& deployment) {
   return std::ranges::count(deployment.items, spec::Kind::secret, &Deployment::Item::kind) > 0;
 }
 
-void match_secrets(const Context& context, const DeploymentPtr& deployment, Done<std::vector<swarm::Object>> done) {
+void match_secrets(const Context& context, const DeploymentPtr& deployment,
+                   Done<std::vector<swarm::Object>> done) {
   const auto match = [&context, deployment, done = std::move(done)](const auto& existing) {
     if (!existing) return done(secret_error(existing.error()));
     // Not only the declared ones: a request that broke off may have left the very secret that it needs now.
     const auto& declared = context.catalog.declared(spec::Kind::secret);
     std::map<std::string, std::string> ids_by_version;
     for (const swarm::Object& each : *existing) {
-      const bool is_retired = context.catalog.retired().contains(reconcile::Retired{each.kind, each.declared_name, each.id}.key());
-      const bool is_declared = declared.contains(each.declared_name) && declared.at(each.declared_name).version == each.id;
-      if (each.owner == context.catalog.il_id() && !is_retired && (is_declared || !ids_by_version.contains(each.version))) ids_by_version[each.version] = each.id;
+      const bool is_retired = context.catalog.retired().contains(
+          reconcile::Retired{each.kind, each.declared_name, each.id}.key());
+      const bool is_declared =
+          declared.contains(each.declared_name) && declared.at(each.declared_name).version == each.id;
+      if (each.owner == context.catalog.il_id() && !is_retired &&
+          (is_declared || !ids_by_version.contains(each.version))) {
+        ids_by_version[each.version] = each.id;
+      }
     }
     for (Deployment::Item& item : deployment->items) {
       if (item.kind != spec::Kind::secret) continue;
@@ -77,8 +84,10 @@ void match_secrets(const Context& context, const DeploymentPtr& deployment, Done
 void create_secrets(const Context& context, const DeploymentPtr& deployment,
                     const std::vector<swarm::Object>& existing,
                     const std::shared_ptr<std::vector<std::string>>& created, Done<> done) {
-  create_from(context, deployment, 0, std::make_shared<const std::set<std::string>>(reconcile::taken_names(existing, spec::Kind::secret)), created,
-              done);
+  create_from(
+      context, deployment, 0,
+      std::make_shared<const std::set<std::string>>(reconcile::taken_names(existing, spec::Kind::secret)),
+      created, done);
 }
 
 }  // namespace af::operations

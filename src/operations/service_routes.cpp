@@ -19,18 +19,24 @@ using gateway::ExchangePtr;
 using gateway::or_problem;
 
 Json small_body(const gateway::Exchange& exchange) {
-  if (exchange.request.body.size() > limit::value_bytes) throw Error{Code::too_large, fmt::format("This request may have up to {} bytes.", limit::value_bytes)};
+  if (exchange.request.body.size() > limit::value_bytes) {
+    throw Error{Code::too_large, fmt::format("This request may have up to {} bytes.", limit::value_bytes)};
+  }
   return gateway::need(parse_json(exchange.request.body));
 }
 
 void control_several(const Context& context, const ExchangePtr& exchange) {
   const Json actions = small_body(*exchange);
-  if (!actions.is_object()) throw Error{Code::invalid, R"(Expected an object such as {"web": {"Action": "restart"}}.)"};
+  if (!actions.is_object()) {
+    throw Error{Code::invalid, R"(Expected an object such as {"web": {"Action": "restart"}}.)"};
+  }
   Transaction transaction;
   std::vector<Change> changes;
   for (const auto& each : actions.items()) {
     transaction.put(topic::controls, each.key(), dump(each.value()));
-    changes.push_back({.name = each.key(), .action = lower(text_of(spec::peek(each.value(), {"Action"}))) == "prune" ? "removed" : "changed"});
+    changes.push_back(
+        {.name = each.key(),
+         .action = lower(text_of(spec::peek(each.value(), {"Action"}))) == "prune" ? "removed" : "changed"});
   }
   commit_and_report(context, exchange, std::move(transaction), std::move(changes));
 }
@@ -48,8 +54,9 @@ void prune_orphans(const Context& context, const ExchangePtr& exchange) {
   std::vector<std::string> names = exchange->parameters("name");
   if (names.empty() != exchange->flag("all")) throw Error{Code::invalid, "Give either names or all."};
   for (const auto& [name, dossier] : context.catalog.services()) {
-    if (exchange->flag("all") && dossier.status && dossier.status->state == reconcile::State::orphaned)
+    if (exchange->flag("all") && dossier.status && dossier.status->state == reconcile::State::orphaned) {
       names.push_back(name);
+    }
   }
   Transaction transaction;
   std::vector<Change> changes;
@@ -65,17 +72,19 @@ void delete_documents(const Context& context, const ExchangePtr& exchange) {
   static const spec::Field schema =
       object("", {text("stack"), texts("services"), texts("networks"), texts("configs"), texts("secrets")});
   std::vector<std::string> ignored;
-  const Json what =
-      gateway::need(spec::normalise(schema, small_body(*exchange), ignored));
+  const Json what = gateway::need(spec::normalise(schema, small_body(*exchange), ignored));
   const std::string& stack = text_of(dig(what, "stack"));
-  if (!stack.empty() && what.size() > 1) throw Error{Code::invalid, "Give either names or a whole stack, not both."};
+  if (!stack.empty() && what.size() > 1) {
+    throw Error{Code::invalid, "Give either names or a whole stack, not both."};
+  }
   Transaction transaction;
   std::vector<Change> changes;
   // A delete that timed out can be repeated, to wait for the same removal.
   std::vector<Change> under_way;
   for (const spec::Kind kind : spec::all_kinds) {
     const std::string word = lower(name_of(kind));
-    const std::vector<std::string> given = stack.empty() ? texts_of(dig(what, word + "s")) : context.catalog.members_of(stack, kind);
+    const std::vector<std::string> given =
+        stack.empty() ? texts_of(dig(what, word + "s")) : context.catalog.members_of(stack, kind);
     for (const std::string& name : std::set(given.begin(), given.end())) {
       const std::optional<reconcile::Status>& status = context.catalog.dossier(name).status;
       if (context.catalog.stack_of(kind, name) != nullptr) {
@@ -89,13 +98,17 @@ void delete_documents(const Context& context, const ExchangePtr& exchange) {
     }
   }
   for (const auto& [name, dossier] : context.catalog.services()) {
-    const bool is_going = !dossier.desired && dossier.status && dossier.status->state == reconcile::State::removing;
-    if (is_going && !stack.empty() && dossier.status->stack == stack) under_way.push_back({spec::Kind::service, name, "removed", dossier.status->revision});
+    const bool is_going =
+        !dossier.desired && dossier.status && dossier.status->state == reconcile::State::removing;
+    if (is_going && !stack.empty() && dossier.status->stack == stack) {
+      under_way.push_back({spec::Kind::service, name, "removed", dossier.status->revision});
+    }
   }
   changes.insert(changes.end(), under_way.begin(), under_way.end());
-  if (changes.empty())
+  if (changes.empty()) {
     throw stack.empty() ? Error{Code::invalid, "Say what to delete."}
                         : Error{Code::not_found, "There is no stack " + quote(stack) + "."};
+  }
   commit_and_report(context, exchange, std::move(transaction), std::move(changes));
 }
 
@@ -104,8 +117,9 @@ std::string adoption_of(const Context& context, const swarm::Service& service) {
   Json written = reconcile::spec_of(context.swarm(), service);
   written["Adopt"] = true;
   const reconcile::Desired next = reconcile::parse_desired({service.name, dump(written)}, {});
-  if (next.fault.empty() && !reconcile::preview(context.view_of(service.name), next).restarts)
+  if (next.fault.empty() && !reconcile::preview(context.view_of(service.name), next).restarts) {
     return dump(written);
+  }
   throw Error{
       Code::conflict,
       fmt::format("{} cannot be taken over as it runs. {}", service.name,
@@ -123,8 +137,9 @@ void adopt(const Context& context, const ExchangePtr& exchange) {
                          standing_of(context.view_of(name), context.catalog.dossier(name).record) !=
                              reconcile::Standing::doomed;
     if (takes_many && is_free &&
-        (stack.empty() || dig(service.normal, "Labels", spec::label::stack) == stack))
+        (stack.empty() || dig(service.normal, "Labels", spec::label::stack) == stack)) {
       names.push_back(name);
+    }
   }
   Transaction transaction;
   std::vector<Change> changes;
@@ -154,9 +169,10 @@ void show_history(const ExchangePtr& exchange) {
   exchange->client->list(
       topic::history, {reconcile::history_prefix(name)},
       or_problem(exchange, [exchange, name](Listing history) {
-        if (history.entries.empty())
+        if (history.entries.empty()) {
           return exchange->reply(
               gateway::problem({Code::not_found, "There is no history of " + quote(name) + ".", "", name}));
+        }
         gateway::stream_entries(*exchange, {}, std::move(history.entries),
                                 [](const Entry& entry, std::string& out) { out += entry.value; });
       }));
@@ -191,8 +207,8 @@ void add_service_routes(gateway::Router& router, const Context& context) {
                                                                    {"resume", {"wait", "timeout"}},
                                                                    {"pause", {}}};
   for (const auto& [action, parameters] : actions) {
-    router.add({"POST", "/_/services/*/" + action, parameters,
-                once(context, std::bind_front(control, action))});
+    router.add(
+        {"POST", "/_/services/*/" + action, parameters, once(context, std::bind_front(control, action))});
   }
   router.add({"POST", "/_/actions", {"wait", "timeout"}, once(context, control_several)});
   router.add({"GET", "/_/services/*/history", {}, show_history});

@@ -80,21 +80,29 @@ struct ObjectWait {
     const reconcile::View view = context.view_of(none);
     std::erase_if(missing, [&](const Change& object) {
       const auto& declared = context.catalog.declared(object.kind);
-      return !declared.contains(object.name) || find_version(view.swarm, context.catalog.il_id(), reconcile::Retired{object.kind, object.name, declared.at(object.name).version}) != nullptr;
+      return !declared.contains(object.name) ||
+             find_version(view.swarm, context.catalog.il_id(),
+                          reconcile::Retired{object.kind, object.name, declared.at(object.name).version}) !=
+                 nullptr;
     });
     // Each of these may end the exchange, and this with it.
     if (missing.empty()) return std::exchange(then, {})();
     for (const Change& object : missing) {
       const auto notes = view.object_notes.find(reconcile::Retired{object.kind, object.name}.key());
-      if (notes != view.object_notes.end() && !notes->second.refusal_reason.empty()) return give_up(409, "failed", object, "cannot be created. " + notes->second.trouble);
+      if (notes != view.object_notes.end() && !notes->second.refusal_reason.empty()) {
+        return give_up(409, "failed", object, "cannot be created. " + notes->second.trouble);
+      }
     }
-    if (context.loop.instant() >= deadline) return give_up(408, "timeout", missing[0], "has not been created yet.");
+    if (context.loop.instant() >= deadline) {
+      return give_up(408, "timeout", missing[0], "has not been created yet.");
+    }
     timer = context.loop.after(std::chrono::milliseconds(20), [this] { look(); });
   }
 
   void give_up(int status, std::string_view word, const Change& object, const std::string& why) const {
     const std::string message = fmt::format("The {} {} {}", lower(name_of(object.kind)), object.name, why);
-    exchange.reply(gateway::problem(status, word, {Code::conflict, message, "", object.name}, ",\"changes\":" + changes + ",\"states\":[]"));
+    exchange.reply(gateway::problem(status, word, {Code::conflict, message, "", object.name},
+                                    ",\"changes\":" + changes + ",\"states\":[]"));
   }
 };
 
@@ -103,12 +111,17 @@ struct ObjectWait {
 Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout) {
   const std::string& timeout = exchange.parameter("timeout");
   const auto duration = timeout.empty() ? default_timeout : parse_duration(timeout);
-  if (!duration)
+  if (!duration) {
     throw Error{Code::invalid, "The timeout is a duration such as 30s or 5m, not " + quote(timeout) + "."};
+  }
   Patience patience{.timeout = *duration};
-  if (!timeout.empty() && !exchange.query.contains("wait")) throw Error{Code::invalid, "A timeout needs wait."};
+  if (!timeout.empty() && !exchange.query.contains("wait")) {
+    throw Error{Code::invalid, "A timeout needs wait."};
+  }
   patience.for_objects = exchange.query.contains("wait");
-  if (patience.for_objects && exchange.parameter("wait") != "objects") patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
+  if (patience.for_objects && exchange.parameter("wait") != "objects") {
+    patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
+  }
   return patience;
 }
 
@@ -128,12 +141,16 @@ void report(const Context& context, const ExchangePtr& exchange, const Patience&
                           change.revision};
   }
   const std::string listed = "[" + join(texts, ",") + "]";
-  const Instant deadline = context.loop.instant() + std::min<Duration>(patience.timeout, std::chrono::hours(24 * 365));
-  const auto then = [&loop = context.loop, exchange, goals = std::move(goals), listed, deadline, waits = patience.until.has_value()] {
+  const Instant deadline =
+      context.loop.instant() + std::min<Duration>(patience.timeout, std::chrono::hours(24 * 365));
+  const auto then = [&loop = context.loop, exchange, goals = std::move(goals), listed, deadline,
+                     waits = patience.until.has_value()] {
     if (!waits) return exchange->reply({.body = "{\"changes\":" + listed + "}"});
-    await(loop, exchange, goals, deadline - loop.instant(), [listed](const Wait& wait) { return ending_of(wait, listed); });
+    await(loop, exchange, goals, deadline - loop.instant(),
+          [listed](const Wait& wait) { return ending_of(wait, listed); });
   };
-  const auto waiting = std::make_shared<ObjectWait>(ObjectWait{context, *exchange, std::move(objects), listed, deadline, then});
+  const auto waiting = std::make_shared<ObjectWait>(
+      ObjectWait{context, *exchange, std::move(objects), listed, deadline, then});
   exchange->hold(waiting);
   waiting->look();
 }

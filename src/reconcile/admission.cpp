@@ -70,8 +70,9 @@ void check_update(const View& view, const Target& target, Progress& progress) {
   const Dossier& dossier = view.dossier();
   const bool is_retry = dossier.controls.retry == dossier.desired->blueprint.revision;
   if (!replaces_all || is_retry || spec::image_of(live->normal) == image ||
-      spec::image_of(live->normal).starts_with(image + "@"))
+      spec::image_of(live->normal).starts_with(image + "@")) {
     return;
+  }
   if (!view.notes.image_problem) {
     const auto is_other = [&](const auto& node) {
       return node.first != view.swarm.own_node && is_eligible(node.second, task_template);

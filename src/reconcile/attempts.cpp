@@ -26,7 +26,8 @@ void Attempts::note(const swarm::Fault* fault, Instant now, Notes& notes) {
   ++failed_;
   if (!is_race) notes.trouble = "The engine says: " + fault->message;
   if (failed_ < tries_before_refusal) return;
-  if (fault->kind == Kind::refused) notes.refusal_reason = "EngineRefused";
+  // What stays "not found" after a fresh reading is something that the write refers to, such as a plugin.
+  if (fault->kind == Kind::refused || fault->kind == Kind::not_found) notes.refusal_reason = "EngineRefused";
   if (fault->kind == Kind::name_taken) {
     notes.refusal_reason = "NameTaken";
     notes.trouble = "The swarm already has this name, perhaps in another letter case.";

@@ -42,8 +42,9 @@ std::vector<std::string> Catalog::dependencies(const std::string& name) const {
   const Dossier& own = dossier(name);
   std::vector<std::string> names = own.record.tombstone.depends_on;
   if (own.desired) {
-    for (const Json& dependency : dig(own.desired->blueprint.spec, "DependsOn"))
+    for (const Json& dependency : dig(own.desired->blueprint.spec, "DependsOn")) {
       names.push_back(text_of(dependency));
+    }
   }
   return names;
 }
@@ -121,8 +122,9 @@ void Catalog::apply(const Update& update) {
   for (const std::string& name : changes.names) {
     for (const std::string& dependency : dependencies(name)) dependents_[dependency].insert(name);
     const Dossier& dossier = services_[name];
-    if (!dossier.desired && !dossier.status && dossier.record_revision == Condition::absent)
+    if (!dossier.desired && !dossier.status && dossier.record_revision == Condition::absent) {
       services_.erase(name);
+    }
   }
   if (listener_) listener_(changes);
 }

@@ -33,7 +33,9 @@ std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
   }
   // Docker's CLI adds a digest. Without word from the registry, that of an adopted service is as good as any.
   const Json& image = dig(wanted, "ContainerSpec", "Image");
-  if (!has_additions && text_of(dig(container, "Image")).starts_with(text_of(image) + "@")) container["Image"] = image;
+  if (!has_additions && text_of(dig(container, "Image")).starts_with(text_of(image) + "@")) {
+    container["Image"] = image;
+  }
   return {std::move(found), std::move(wanted)};
 }
 
@@ -77,8 +79,9 @@ Json new_engine_spec(const Target& target) {
   Json& container = body["TaskTemplate"]["ContainerSpec"];
   for (const std::string word : {"Config", "Secret"}) {
     if (!container.contains(word + "s")) continue;
-    for (Json& reference : container[word + "s"])
-      reference[word + "ID"] = target.file_ids.at(word + text_of(reference[word + "Name"]));
+    for (Json& reference : container[word + "s"]) {
+      reference[word + "ID"] = target.file_ids.at({word, text_of(reference[word + "Name"])});
+    }
   }
   // In a given object the engine reads no parallelism as "all at once".
   for (const char* name : {"UpdateConfig", "RollbackConfig"}) {
@@ -101,8 +104,9 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
     if (!raw.is_object() || !is_right_template(raw, target)) return false;
     const Json placement = dig(task, "Placement");
     task = raw;
-    if (dig(spec::normalise_observed(spec::task_schema(), raw), "Placement") != placement)
+    if (dig(spec::normalise_observed(spec::task_schema(), raw), "Placement") != placement) {
       set_or_erase(task, "Placement", placement);
+    }
     return true;
   };
   if (keeps_endpoint && reuse(dig(present, "TaskTemplate"))) return;
@@ -111,8 +115,9 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
   } else if (keeps_endpoint) {
     for (const swarm::Task& running : tasks) {
       if (running.is_wanted() && running.template_id != live.template_id &&
-          reuse(json_of(running.template_text)))
+          reuse(json_of(running.template_text))) {
         break;
+      }
     }
   }
   // A task does not show its ports, so the counter is what tells the new ones from the old.
@@ -131,8 +136,9 @@ Gap gap_between(const swarm::Service& live, const Target& target) {
   Gap gap{found != wanted};
   found.update(gentle_fields(live.normal));
   wanted.update(gentle_fields(target.service));
-  for (const spec::Difference& difference : spec::differences(found, wanted))
+  for (const spec::Difference& difference : spec::differences(found, wanted)) {
     gap.fields.push_back(printable(difference.field));
+  }
   return gap;
 }
 

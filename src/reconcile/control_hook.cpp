@@ -87,8 +87,9 @@ Result<> roll_back(il::Draft& draft, Edit& edit, Revision wanted) {
 }
 
 Result<> pin_image(Edit& edit, const std::string& image, const std::string& digest) {
-  if (!spec::parse_image(image + "@" + digest))
+  if (!spec::parse_image(image + "@" + digest)) {
     return Error{Code::invalid, "Image and Digest make no image reference."};
+  }
   if (image == spec::image_of(edit.service.normal)) {
     edit.controls.pins.image = image;
     edit.controls.pins.digest = digest;
@@ -100,10 +101,12 @@ Result<> pin_image(Edit& edit, const std::string& image, const std::string& dige
 Result<> apply_action(il::Draft& draft, Edit& edit, const Json& request, const Status& status) {
   const std::string& action = text_of(dig(request, "Action"));
   if (action == "scale") return scale_to(edit, dig(request, "Replicas"));
-  if (action == "rollback")
+  if (action == "rollback") {
     return roll_back(draft, edit, static_cast<Revision>(integer_of(dig(request, "To"))));
-  if (action == "pin")
+  }
+  if (action == "pin") {
     return pin_image(edit, text_of(dig(request, "Image")), text_of(dig(request, "Digest")));
+  }
   if (action == "pause" || action == "resume") edit.controls.paused = action == "pause";
   if (action == "retry") edit.controls.retry = draft.revision();
   // Swarm revives no task that it has given up on, so a retry of those needs new ones.
@@ -117,8 +120,9 @@ Result<> apply_action(il::Draft& draft, Edit& edit, const Json& request, const S
 
 Result<std::string> control_service(il::Draft& draft, const Operation& operation) {
   const std::string& name = operation.key;
-  if (operation.kind != Operation::Kind::put)
+  if (operation.kind != Operation::Kind::put) {
     return Error{Code::forbidden, "A service's controls go with the service."};
+  }
   std::vector<std::string> ignored;
   const auto request = spec::normalise(action_schema(), json_of(operation.value), ignored);
   if (!request) return request.error();
@@ -128,8 +132,9 @@ Result<std::string> control_service(il::Draft& draft, const Operation& operation
   const EntryPtr stored = draft.get(topic::desired, name);
 
   if (action == "prune") {
-    if (stored || status.state != State::orphaned)
+    if (stored || status.state != State::orphaned) {
       return Error{Code::conflict, quote(name) + " is not Orphaned."};
+    }
     bury(draft, name, "prune");
     return name;
   }

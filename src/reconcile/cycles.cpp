@@ -43,8 +43,9 @@ Result<> refuse_cycles(il::Draft& draft) {
       path.push_back({next, stored_dependencies(draft, next)});
     } else if (seen->second) {
       std::string circle;
-      for (auto step = std::ranges::find(path, next, &Step::name); step != path.end(); ++step)
+      for (auto step = std::ranges::find(path, next, &Step::name); step != path.end(); ++step) {
         circle += step->name + " -> ";
+      }
       return Error{Code::invalid, "DependsOn runs in a circle: " + circle.append(next) + ".", "", next};
     }
   }

@@ -16,8 +16,9 @@ Tally nothing_seen(const View& view) {
 
 void decide_removal(const View& view, Standing standing, Decision& decision) {
   const Record& record = decision.record;
-  if (standing == Standing::doomed && stopping_dependents(view, record).empty())
+  if (standing == Standing::doomed && stopping_dependents(view, record).empty()) {
     decision.action = RemoveService{record.tombstone.service_id};
+  }
   decision.follow = record.tombstone.service_id;
   Verdict verdict = verdict_on_removal(view, record);
   Tally tally = nothing_seen(view);
@@ -48,8 +49,9 @@ std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing)
                    "The swarm runs a later desired state than this IL has, as after a restore. Adopt it to "
                    "keep that, or resume it to go back."};
   }
-  if (dossier.controls.paused)
+  if (dossier.controls.paused) {
     return Verdict{State::paused, "PausedByUser", "Nothing is changed or repaired until it is resumed."};
+  }
   return std::nullopt;
 }
 
@@ -68,15 +70,18 @@ void decide_rollout(const View& view, Decision& decision) {
   status.stable = status.is_success() && progress.stable;
   status.logs = progress.broken ? view.notes.log : setback.logs;
   // Whoever waits gets one answer, so the first word of a failure should have its log.
-  if (std::holds_alternative<ReadLog>(decision.action) && view.notes.log_of.empty())
+  if (std::holds_alternative<ReadLog>(decision.action) && view.notes.log_of.empty()) {
     decision.status = view.dossier().status;
+  }
 
-  if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken)
+  if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken) {
     decision.follow = view.live()->id;
+  }
   const Duration monitor = spec::monitor_period(view.dossier().desired->blueprint.spec);
   if (progress.time_left > Duration{}) decision.revisit = progress.time_left;
-  if (progress.tally.age < monitor)
+  if (progress.tally.age < monitor) {
     decision.revisit = std::min(decision.revisit.value_or(Duration::max()), monitor - progress.tally.age);
+  }
 }
 
 }  // namespace
@@ -87,8 +92,9 @@ Decision decide(const View& view) {
   Record& record = decision.record;
   if (view.engine_fault) {
     Verdict verdict = verdict_on_engine(*view.engine_fault);
-    if (!dossier.desired && dossier.status && dossier.status->state == State::removing)
+    if (!dossier.desired && dossier.status && dossier.status->state == State::removing) {
       verdict.state = State::removing;
+    }
     if (dossier.status) decision.status = status_of(view, record, verdict, nothing_seen(view));
     return decision;
   }

@@ -21,8 +21,9 @@ Declared declared_from(spec::Document document) {
 
 Declared parse_declared(spec::Kind kind, const Entry& entry) {
   const Json written = json_of(entry.value);
-  if (kind == spec::Kind::secret)
+  if (kind == spec::Kind::secret) {
     return {entry.key, text_of(dig(written, "Stack")), text_of(dig(written, "Id"))};
+  }
   return declared_from(*spec::parse_document(kind, written, entry.key));
 }
 

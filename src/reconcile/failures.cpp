@@ -27,14 +27,16 @@ std::pair<std::string, std::string> cause_of_end(const View& view, const swarm::
   }
   if (task.state == TaskState::complete && !spec::may_complete(service) &&
       task.desired != TaskState::remove) {
-    if (spec::has_health_check(service))
+    if (spec::has_health_check(service)) {
       return {"Unhealthy", "its health check failed, or it exited by itself with code 0"};
+    }
     return {"Exited", "it exited with code 0, but is meant to keep running"};
   }
   // Swarm also uses `rejected` to move a task that a changed constraint rules out.
   if ((task.state != TaskState::failed && task.state != TaskState::rejected) ||
-      says("no longer meets constraints"))
+      says("no longer meets constraints")) {
     return {};
+  }
   if (says("No such image") || says("pull access denied") || says("manifest unknown") ||
       says("failed to resolve reference") || says("no matching manifest")) {
     return {"ImageUnavailable", task.error};
@@ -68,8 +70,7 @@ void count_failures(const View& view, const Progress& progress, Record& record) 
                                format_time(reason == "NodeDown" ? view.now : task->since), reason, message,
                                task->exit_code});
     if (record.failures.size() > failures_kept) record.failures.erase(record.failures.begin());
-    if (reason != "NodeDown" &&
-        is_written && is_current(view.swarm, *live, *task)) {
+    if (reason != "NodeDown" && is_written && is_current(view.swarm, *live, *task)) {
       ++record.rollout.strikes[slot_of(*task, live->normal)];
     }
   }

@@ -16,8 +16,9 @@ Result<Until> parse_until(std::string_view word) {
 Outcome outcome_of(const Goal& goal, const std::optional<Status>& status) {
   if (!status) return goal.until == Until::gone ? Outcome::reached : Outcome::unknown_name;
   const bool is_later = goal.revision != 0 && status->revision > goal.revision;
-  if (goal.until == Until::gone)
+  if (goal.until == Until::gone) {
     return is_later && status->state != State::removing ? Outcome::superseded : Outcome::open;
+  }
   if (is_later) return Outcome::superseded;
   if (status->revision < goal.revision) return Outcome::open;
   if (status->is_failure()) return Outcome::failed;
@@ -66,8 +67,9 @@ std::string summary_of(const Status& status) {
   if (status.state != State::accepted && status.state != State::removing && status.state != State::unknown) {
     text += fmt::format(" {}/{}", status.running + status.completed, status.desired);
   }
-  if (status.state == State::updating && status.reason.empty())
+  if (status.state == State::updating && status.reason.empty()) {
     text += fmt::format(", {} updated", status.updated);
+  }
   if (status.state == State::running && status.stable) text += ", stable";
   return status.reason.empty() ? text : text + " (" + status.reason + ")";
 }

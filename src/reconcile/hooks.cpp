@@ -25,8 +25,9 @@ Pins present_pins(il::Draft& draft, const Json& service, const Pins& before) {
   if (before.image == spec::image_of(service)) pins = {before.image, before.digest};
   for (const Kind kind : {Kind::config, Kind::secret}) {
     for (const std::string& name : spec::references(service, kind)) {
-      if (std::string version = declared_version(draft, kind, name); !version.empty())
+      if (std::string version = declared_version(draft, kind, name); !version.empty()) {
         versions_in(pins, kind)[name] = std::move(version);
+      }
     }
   }
   return pins;
@@ -50,8 +51,7 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
   Controls controls = parse_controls(draft.get(topic::controls, service->name));
   const Pins before = std::exchange(controls.pins, present_pins(draft, service->normal, controls.pins));
   if (const EntryPtr stored = draft.get(topic::desired, service->name)) {
-    if (before == controls.pins && json_of(stored->value) == json_of(operation.value))
-      return service->name;
+    if (before == controls.pins && json_of(stored->value) == json_of(operation.value)) return service->name;
     const auto earlier = read_document(Kind::service, stored->value, service->name);
     if (earlier && spec::mode_of(earlier->normal) != spec::mode_of(service->normal)) {
       return Error{
@@ -85,7 +85,10 @@ void roll_users(il::Draft& draft) {
     for (const Kind kind : {Kind::config, Kind::secret}) {
       for (const std::string& name : spec::references(service->normal, kind)) {
         const auto version = fresh.find(Retired{kind, name}.key());
-        if (version == fresh.end() || std::exchange(versions_in(controls.pins, kind)[name], version->second) == version->second) continue;
+        if (version == fresh.end() ||
+            std::exchange(versions_in(controls.pins, kind)[name], version->second) == version->second) {
+          continue;
+        }
         causes.push_back(lower(spec::name_of(kind)) + " " + name);
       }
     }
@@ -120,11 +123,17 @@ Result<Declared> read_declared(Kind kind, const Operation& put) {
 
 /// A deleted network of this name, with other settings, stays for its users, and so keeps the name.
 bool is_old_network_in_use(il::Draft& draft, const Declared& network) {
-  const auto is_other = [&](const EntryPtr& entry) { return Retired::from_key(entry->key).version != network.version; };
-  if (std::ranges::none_of(draft.list(topic::retired, Retired{Kind::network, network.name}.key()), is_other)) return false;
+  const auto is_other = [&](const EntryPtr& entry) {
+    return Retired::from_key(entry->key).version != network.version;
+  };
+  if (std::ranges::none_of(draft.list(topic::retired, Retired{Kind::network, network.name}.key()),
+                           is_other)) {
+    return false;
+  }
   return std::ranges::any_of(draft.list(topic::desired), [&](const EntryPtr& entry) {
     const auto service = read_document(Kind::service, entry->value, entry->key);
-    return service && entry->revision != draft.revision() && std::ranges::count(spec::references(service->normal, Kind::network), network.name) > 0;
+    return service && entry->revision != draft.revision() &&
+           std::ranges::count(spec::references(service->normal, Kind::network), network.name) > 0;
   });
 }
 
@@ -145,8 +154,12 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   const EntryPtr stored = draft.get(own_topic, name);
   if (stored && json_of(stored->value) == json_of(operation.value)) return name;
   const std::string before = declared_version(draft, kind, name);
-  if (kind == Kind::network && before != declared->version && (stored || is_old_network_in_use(draft, *declared))) {
-    return Error{Code::conflict, "Swarm cannot change the network " + name + ". Declare one with another name, or first delete it and the services that use it.", "", name};
+  if (kind == Kind::network && before != declared->version &&
+      (stored || is_old_network_in_use(draft, *declared))) {
+    return Error{Code::conflict,
+                 "Swarm cannot change the network " + name +
+                     ". Declare one with another name, or first delete it and the services that use it.",
+                 "", name};
   }
   draft.put(own_topic, name, operation.value);
   if (before == declared->version) return name;

@@ -15,8 +15,9 @@ void check_image(swarm::Engine& engine, const CheckImage& check, std::function<v
   engine.has_image(check.image, [&engine, check,
                                  done = std::move(done)](const Result<bool, swarm::Fault>& present) {
     if (!present || *present) return done({});
-    if (spec::parse_image(check.image)->is_id)
+    if (spec::parse_image(check.image)->is_id) {
       return done(check.only_here ? "the node does not have it" : "");
+    }
     engine.resolve_digest(check.image, std::chrono::seconds(10),
                           [check, done](const Result<std::string, swarm::Fault>& digest) {
                             if (digest) return done({});
@@ -42,8 +43,9 @@ Handle read_last_lines(Loop& loop, swarm::Engine& engine, const swarm::Task& tas
     done(std::move(state.lines));
   };
   const auto keep = [&lines = reading->lines](const std::vector<swarm::LogLine>& more) {
-    for (const swarm::LogLine& line : more)
+    for (const swarm::LogLine& line : more) {
       lines.push_back(printable(std::string_view(line.text).substr(0, longest_quoted_line)));
+    }
   };
   reading->timer = loop.after(std::chrono::seconds(2), finish);
   reading->stream = engine.read_log(task, {.tail = lines_quoted}, keep, [finish](const auto&) { finish(); });

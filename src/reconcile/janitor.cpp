@@ -9,8 +9,9 @@ void Janitor::sweep() {
   for (const auto& [name, dossier] : catalog_.services()) {
     const Stamp& deleted = dossier.record.tombstone.at;
     if (dossier.desired || dossier.status || deleted == Stamp{} ||
-        loop_.now() - Time(Time::duration(deleted.time)) < removed_services_kept)
+        loop_.now() - Time(Time::duration(deleted.time)) < removed_services_kept) {
       continue;
+    }
     Transaction forget;
     forget.require(topic::desired, name, Condition::absent)
         .require(topic::records, name, dossier.record_revision);

@@ -47,7 +47,9 @@ void ObjectKeeper::create_next() {
     const Retired planned = Retired::from_key(next.key());
     const auto& declared = catalog_.declared(planned.kind);
     const Json& version = dig(std::get<CreateObject>(next.mapped()).body, "Labels", spec::label::version);
-    if (declared.contains(planned.name) && version == declared.at(planned.name).version) carry_out(next.key(), next.mapped());
+    if (declared.contains(planned.name) && version == declared.at(planned.name).version) {
+      carry_out(next.key(), next.mapped());
+    }
   }
 }
 
@@ -58,7 +60,9 @@ void ObjectKeeper::carry_out(const std::string& key, const ObjectAction& action)
         [this, key, what, subject = lower(spec::name_of(kind)) + "/" + name](const auto& result) {
           const std::string trouble_before = notes_[key].trouble;
           finish(key, result ? nullptr : &result.error());
-          if (result || notes_[key].trouble != trouble_before) journal_.add(subject, 0, result ? what : "Error", notes_[key].trouble);
+          if (result || notes_[key].trouble != trouble_before) {
+            journal_.add(subject, 0, result ? what : "Error", notes_[key].trouble);
+          }
         });
   };
   if (const auto* create = std::get_if<CreateObject>(&action)) {

@@ -21,17 +21,20 @@ struct Needs {
 
   void add_references(const Json& service, std::initializer_list<spec::Kind> kinds) {
     for (const spec::Kind kind : kinds) {
-      for (const std::string& name : spec::references(service, kind))
+      for (const std::string& name : spec::references(service, kind)) {
         present.insert(Retired{kind, name}.key());
+      }
     }
   }
 
   void add(const Blueprint& blueprint) {
     add_references(blueprint.spec, {spec::Kind::network});
-    for (const auto& [name, version] : blueprint.pins.configs)
+    for (const auto& [name, version] : blueprint.pins.configs) {
       present.insert(Retired{spec::Kind::config, name, version}.key());
-    for (const auto& [name, version] : blueprint.pins.secrets)
+    }
+    for (const auto& [name, version] : blueprint.pins.secrets) {
       present.insert(Retired{spec::Kind::secret, name, version}.key());
+    }
   }
 };
 
@@ -102,7 +105,8 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
       // The name is part of the suffix, since long names are cut.
       const std::string suffix = fingerprint(name + declared.version).substr(0, 8);
       actions[Retired{kind, name}.key()] = CreateObject{
-          kind, object_body(kind, declared.normal, il_id, declared.version, taken.contains(lower(name)), suffix)};
+          kind,
+          object_body(kind, declared.normal, il_id, declared.version, taken.contains(lower(name)), suffix)};
     }
   }
   if (catalog.retired().empty()) return actions;

@@ -11,8 +11,9 @@ Standing standing_of(const View& view, const Record& record) {
   if (live == nullptr) return Standing::absent;
   const bool is_labelled = live->owner == view.catalog.il_id();
   const bool is_recorded = live->id == record.service_id || live->id == record.tombstone.service_id;
-  if (!is_labelled && !(is_recorded && (live->owner.empty() || live->owner == record.adopted_from)))
+  if (!is_labelled && !(is_recorded && (live->owner.empty() || live->owner == record.adopted_from))) {
     return Standing::foreign;
+  }
 
   const std::optional<Desired>& desired = view.dossier().desired;
   const Stamp written = is_labelled ? parse_stamp(live->stamp) : Stamp{};
@@ -45,11 +46,13 @@ void settle_ownership(const View& view, Record& record) {
     const auto holds_up = [&](const swarm::Task* task) {
       return !desired || view.swarm.node_of(*task)->state != "down";
     };
-    if (is_taken_over || std::ranges::none_of(remains_of(view, record), holds_up))
+    if (is_taken_over || std::ranges::none_of(remains_of(view, record), holds_up)) {
       record.tombstone = {record.tombstone.at};
+    }
   }
-  if (!desired || live == nullptr || standing == Standing::ahead || !record.tombstone.service_id.empty())
+  if (!desired || live == nullptr || standing == Standing::ahead || !record.tombstone.service_id.empty()) {
     return;
+  }
   const Revision revision = desired->blueprint.revision;
   if (standing == Standing::foreign) {
     if (dig(desired->blueprint.spec, "Adopt") != true || record.claimed == revision) return;
@@ -66,8 +69,9 @@ std::vector<std::string> stopping_dependents(const View& view, const Record& rec
     const Tombstone& theirs = view.catalog.dossier(name).record.tombstone;
     // Only earlier deletions count, since those cannot be waiting for this one.
     if (theirs.service_id.empty() || theirs.at > record.tombstone.at ||
-        std::ranges::count(theirs.depends_on, view.name) == 0)
+        std::ranges::count(theirs.depends_on, view.name) == 0) {
       continue;
+    }
     const swarm::Service* service = view.swarm.service(name);
     const auto still_runs = [&](const swarm::Task& task) {
       return may_have_container(task) && view.swarm.is_in_touch(task);

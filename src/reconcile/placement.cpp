@@ -20,8 +20,9 @@ bool is_in_range(const std::string& address, const std::string& range) {
   std::array<unsigned char, 16> own{};
   std::array<unsigned char, 16> network{};
   if (inet_pton(family, address.c_str(), own.data()) != 1 ||
-      inet_pton(family, parts[0].c_str(), network.data()) != 1)
+      inet_pton(family, parts[0].c_str(), network.data()) != 1) {
     return false;
+  }
   const unsigned bits = std::min(128U, parse_number<unsigned>(parts.back()).value_or(128));
   for (unsigned bit = 0; bit < bits; ++bit) {
     if (((own.at(bit / 8) ^ network.at(bit / 8)) & (0x80U >> (bit % 8))) != 0) return false;
@@ -96,14 +97,21 @@ std::map<std::string, Taken> taken_by_node(const swarm::Snapshot& swarm, const s
 }
 
 /// Empty if the node has room.
-std::string what_is_short(const swarm::Node& node, const Taken& taken, const Json& reserved, const std::set<std::string>& ports) {
+std::string what_is_short(const swarm::Node& node, const Taken& taken, const Json& reserved,
+                          const std::set<std::string>& ports) {
   for (const std::string& port : ports) {
     if (taken.ports.contains(port)) return "the host port " + port + " is taken";
   }
-  if (integer_of(dig(reserved, "NanoCPUs")) > std::max<std::int64_t>(node.cpus - taken.cpus, 0)) return "too few CPUs are free";
-  if (integer_of(dig(reserved, "MemoryBytes")) > std::max<std::int64_t>(node.memory - taken.memory, 0)) return "too little memory is free";
+  if (integer_of(dig(reserved, "NanoCPUs")) > std::max<std::int64_t>(node.cpus - taken.cpus, 0)) {
+    return "too few CPUs are free";
+  }
+  if (integer_of(dig(reserved, "MemoryBytes")) > std::max<std::int64_t>(node.memory - taken.memory, 0)) {
+    return "too little memory is free";
+  }
   for (const auto& [kind, amount] : swarm::amounts_of(dig(reserved, "GenericResources"))) {
-    if (!node.generic_resources.contains(kind) || node.generic_resources.at(kind) < amount) return "there is too little of " + kind;
+    if (!node.generic_resources.contains(kind) || node.generic_resources.at(kind) < amount) {
+      return "there is too little of " + kind;
+    }
   }
   return {};
 }
@@ -111,10 +119,14 @@ std::string what_is_short(const swarm::Node& node, const Taken& taken, const Jso
 /// Empty if the node has the volume and log drivers.
 std::string missing_plugin(const swarm::Node& node, const Json& task_template) {
   std::vector<std::string> needed = {"Log/" + text_of(dig(task_template, "LogDriver", "Name"))};
-  for (const Json& mount : dig(task_template, "ContainerSpec", "Mounts")) needed.push_back("Volume/" + text_of(dig(mount, "VolumeOptions", "DriverConfig", "Name")));
+  for (const Json& mount : dig(task_template, "ContainerSpec", "Mounts")) {
+    needed.push_back("Volume/" + text_of(dig(mount, "VolumeOptions", "DriverConfig", "Name")));
+  }
   for (const std::string& plugin : needed) {
     const bool is_built_in = plugin.ends_with('/') || plugin == "Log/none" || plugin == "Volume/local";
-    if (!is_built_in && !node.plugins.contains(plugin) && !node.plugins.contains(plugin + ":latest")) return "the plugin " + plugin + " is missing";
+    if (!is_built_in && !node.plugins.contains(plugin) && !node.plugins.contains(plugin + ":latest")) {
+      return "the plugin " + plugin + " is missing";
+    }
   }
   return {};
 }

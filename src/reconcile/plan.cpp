@@ -19,8 +19,9 @@ std::string reason_to_write(const View& view, const Record& record, const Progre
   const swarm::Service* live = view.live();
   const bool only_pins = progress.gap.fields == std::vector<std::string>{"Placement.Constraints"} &&
                          !progress.target->homes.empty();
-  if (only_pins && parse_stamp(live->stamp).revision == rollout.revision)
+  if (only_pins && parse_stamp(live->stamp).revision == rollout.revision) {
     return "keeping it with its volumes";
+  }
   return rollout.reached && !only_pins ? "repairing drift" : fmt::format("revision {}", rollout.revision);
 }
 
@@ -47,8 +48,9 @@ Action plan(const View& view, const Record& record, const Progress& progress) {
     std::vector<std::string> fields = progress.gap.fields;
     if (live->owner != il_id && !spec::is_job(live->normal)) fields.emplace_back("owner");
     // Any update lets Swarm go on. That is right only on the way to a template that has proved itself.
-    if (progress.stalled && (progress.is_fallback || record.stable.revision == desired.blueprint.revision))
+    if (progress.stalled && (progress.is_fallback || record.stable.revision == desired.blueprint.revision)) {
       fields.emplace_back("resumed");
+    }
     if (!fields.empty()) {
       constexpr std::size_t most_named = 8;
       if (fields.size() > most_named) fields.erase(fields.begin() + most_named, fields.end());

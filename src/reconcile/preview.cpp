@@ -51,8 +51,9 @@ bool would_restart(const View& view, const Desired& next) {
   const swarm::Service* live = view.live();
   if (view.swarm.api == 0) return dossier.desired && dossier.desired->identity != next.identity;
   if (live == nullptr) return false;
-  if (!dossier.record.rollout.setback.reason.empty() && dossier.record.rollout.identity == next.identity)
+  if (!dossier.record.rollout.setback.reason.empty() && dossier.record.rollout.identity == next.identity) {
     return false;
+  }
   const auto target = resolve_target(view, next.blueprint, dossier.controls, dossier.record);
   // What it refers to does not exist yet, so the tasks cannot be using it.
   if (!target) return true;

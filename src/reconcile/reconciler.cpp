@@ -105,8 +105,10 @@ void Reconciler::run_queue() {
     work.queued = false;
     pass(name, work);
     const Dossier& dossier = catalog_.dossier(name);
-    if (!dossier.desired && !dossier.status && !work.is_busy() && !work.blind && !work.queued && !work.timer)
+    if (!dossier.desired && !dossier.status && !work.is_busy() && !work.blind && !work.queued &&
+        !work.timer) {
       work_.erase(name);
+    }
   }
   admit_waiting(writes_);
   admit_waiting(inquiries_);
@@ -164,9 +166,10 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
   Transaction transaction;
   if (decision.record != dossier.record) transaction.put(topic::records, name, to_text(decision.record));
   const bool publishes = with_status && status != dossier.status;
-  if (publishes)
+  if (publishes) {
     status ? transaction.put(topic::current, name, to_text(*status))
            : transaction.erase(topic::current, name);
+  }
   if (transaction.operations.empty()) return;
   // What was decided holds only for the desired state and the tombstone that it was decided from.
   transaction.require(topic::desired, name,
@@ -228,14 +231,16 @@ void Reconciler::write(const std::string& name, const Action& action) {
   const auto reporting = [&](std::string_view what, const std::string& why, const std::string& known_id) {
     return lifetime_.guard(
         [this, name, what, why, id = known_id, revision = work_[name].revision](const auto& result) mutable {
-          if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>)
+          if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>) {
             id = result ? *result : "";
+          }
           Work& work = work_[name];
           const std::string trouble_before = work.notes.trouble;
           work.attempts.note(result ? nullptr : &result.error(), loop_.instant(), work.notes);
           if (result) journal_.add(name, revision, what, why);
-          if (!work.notes.trouble.empty() && work.notes.trouble != trouble_before)
+          if (!work.notes.trouble.empty() && work.notes.trouble != trouble_before) {
             journal_.add(name, revision, "Error", work.notes.trouble);
+          }
           // Even a write that failed may have taken effect.
           work.blind = true;
           observer_.reread(name, id);

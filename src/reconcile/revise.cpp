@@ -39,8 +39,9 @@ std::vector<EntryPtr> add_history(il::Draft& draft, const std::string& name, std
                   json_string(name), draft.revision(), format_time(draft.time()),
                   json_string(draft.writer().name), json_string(cause), to_text(pins), text));
   std::vector<EntryPtr> entries = draft.list(topic::history, history_prefix(name));
-  for (; entries.size() > history_length; entries.erase(entries.begin()))
+  for (; entries.size() > history_length; entries.erase(entries.begin())) {
     draft.erase(topic::history, entries.front()->key);
+  }
   return entries;
 }
 
@@ -80,8 +81,9 @@ void revise(il::Draft& draft, const spec::Document& service, std::string text, C
             std::string_view cause) {
   const std::string& name = service.name;
   const std::vector<EntryPtr> history = add_history(draft, name, std::string(cause), text, controls.pins);
-  if (!controls.kept.empty() || !controls.pins.configs.empty() || !controls.pins.secrets.empty())
+  if (!controls.kept.empty() || !controls.pins.configs.empty() || !controls.pins.secrets.empty()) {
     controls.kept = pinned_versions(history);
+  }
   draft.put(topic::desired, name, std::move(text));
   if (controls == Controls{}) {
     draft.erase(topic::controls, name);

@@ -81,8 +81,9 @@ class Stepper {
       blueprint.spec.erase(field);
       if (record_.stable.spec.contains(field)) blueprint.spec[field] = record_.stable.spec[field];
     }
-    if (!rollout_.setback.reason.empty() && spec_.contains("RollbackConfig"))
+    if (!rollout_.setback.reason.empty() && spec_.contains("RollbackConfig")) {
       blueprint.spec["UpdateConfig"] = spec_["RollbackConfig"];
+    }
     return blueprint;
   }
 
@@ -134,7 +135,7 @@ class Stepper {
     const bool is_full = tally.updated + tally.completed >= tally.desired || (is_job && tally.updated > 0);
     const bool has_place = tally.desired > 0 || !spec::is_global(spec_);
     progress_.whole = is_written && is_full && has_place && is_credible && !tally.surplus &&
-                      !(tally.desired == 0 && tally.stopping);
+                      (tally.desired > 0 || !tally.stopping);
     progress_.stable = progress_.whole && (is_job ? tally.completed >= tally.desired : has_lasted) &&
                        (!tally.stopping || record_.stable.revision == desired_.blueprint.revision);
     progress_.stalled = is_written && tally.surplus && live_->update_state.ends_with("paused");
@@ -187,8 +188,9 @@ class Stepper {
     // With no replicas a template has shown nothing, so it is none to go back to.
     const bool is_tried = progress_.tally.desired > 0 || stable_identity_ == desired_.identity;
     if (!progress_.stable || progress_.is_fallback || !is_tried ||
-        record_.stable.revision == desired_.blueprint.revision)
+        record_.stable.revision == desired_.blueprint.revision) {
       return;
+    }
     record_.stable = desired_.blueprint;
     std::vector<Revision>& revisions = record_.stable_revisions;
     revisions.push_back(desired_.blueprint.revision);
@@ -198,22 +200,25 @@ class Stepper {
   /// Returns true if a volume's node became known.
   bool note_homes() {
     if (!progress_.target || live_ == nullptr || progress_.gap.replaces_tasks || progress_.tally.surplus ||
-        !stays_with_volumes(spec_))
+        !stays_with_volumes(spec_)) {
       return false;
+    }
     const swarm::Task* writer = nullptr;
     const auto rank = [](const swarm::Task& task) { return std::pair(task.is_wanted(), task.version); };
     for (const swarm::Task& task : view_.swarm.tasks_of(live_->id)) {
       const bool has_run = task.has_container && task.state >= swarm::TaskState::running &&
                            task.state != swarm::TaskState::rejected;
-      if (!has_run || !is_current(view_.swarm, *live_, task) || view_.swarm.node_of(task) == nullptr)
+      if (!has_run || !is_current(view_.swarm, *live_, task) || view_.swarm.node_of(task) == nullptr) {
         continue;
+      }
       if (writer == nullptr || rank(task) > rank(*writer)) writer = &task;
     }
     bool found = false;
     for (const std::string& volume : spec::local_volumes(progress_.target->service)) {
-      if (writer != nullptr)
+      if (writer != nullptr) {
         found |=
             record_.homes.try_emplace(volume, Home{writer->node_id, view_.swarm.hostname_of(*writer)}).second;
+      }
     }
     return found;
   }
@@ -236,8 +241,9 @@ Verdict failure_verdict(const Failure& failure, const Progress& progress) {
           ? "Check the image's name, and that afd's user has logged in to its registry."
       : failure.reason == "StartFailed" ? "Check its command and mounts."
                                         : "See its log.";
-  if (progress.broken && (failure.reason == "Crashed" || failure.reason == "Exited"))
+  if (progress.broken && (failure.reason == "Crashed" || failure.reason == "Exited")) {
     verdict.reason = "CrashLoop";
+  }
   verdict.message =
       fmt::format("An instance on {} failed: {}. {}", printable(failure.node), failure.message, advice);
   return verdict;
@@ -261,8 +267,9 @@ Verdict obstacle_of(const View& view, const Record& record, const Progress& prog
       failure != nullptr && !record.rollout.strikes.empty()) {
     return failure_verdict(*failure, progress);
   }
-  if (progress.stalled)
+  if (progress.stalled) {
     return {.reason = "UpdatePaused", .message = "Swarm has paused the update after a failure."};
+  }
   if (progress.time_left && *progress.time_left <= Duration{}) {
     return {.reason = "DeadlineExceeded",
             .message =

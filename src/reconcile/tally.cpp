@@ -60,8 +60,9 @@ Tally count_tasks(const View& view, const Json& wanted, const swarm::Service* li
       const bool has_result =
           task.has_ended() && task.state != TaskState::shutdown && task.state < TaskState::remove;
       if (current && has_result && task.desired != TaskState::remove &&
-          (last == nullptr || last->version < task.version))
+          (last == nullptr || last->version < task.version)) {
         last = &task;
+      }
       continue;
     }
     tally.instances.push_back(&task);
@@ -72,16 +73,20 @@ Tally count_tasks(const View& view, const Json& wanted, const swarm::Service* li
     running.insert(slot);
     if (!current) continue;
     updated.insert(slot);
-    if (!proven.contains(task.id))
+    if (!proven.contains(task.id)) {
       tally.age = std::min(tally.age, std::max(Duration{}, view.confirmed_at - *task.seen_running));
+    }
   }
   for (const auto& [slot, task] : last_ended) {
-    if (!may_finish || task == nullptr || task->state != TaskState::complete || tally.occupied.contains(slot))
+    if (!may_finish || task == nullptr || task->state != TaskState::complete ||
+        tally.occupied.contains(slot)) {
       continue;
+    }
     const swarm::Node* node = view.swarm.node_of(*task);
     // A node that no longer counts must not stand in for one that has yet to run it.
-    if (spec::is_global(wanted) && (node == nullptr || !is_eligible(*node, dig(wanted, "TaskTemplate"))))
+    if (spec::is_global(wanted) && (node == nullptr || !is_eligible(*node, dig(wanted, "TaskTemplate")))) {
       continue;
+    }
     ++tally.completed;
     tally.instances.push_back(task);
   }

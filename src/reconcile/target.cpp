@@ -18,8 +18,9 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
   const std::string& il_id = view.catalog.il_id();
   if (kind == spec::Kind::network) {
     const auto declared = view.catalog.declared(kind).find(name);
-    if (declared != view.catalog.declared(kind).end())
+    if (declared != view.catalog.declared(kind).end()) {
       return find_version(view.swarm, il_id, {kind, name, declared->second.version});
+    }
   } else {
     const auto& versions = kind == spec::Kind::config ? pins.configs : pins.secrets;
     if (versions.contains(name)) return find_version(view.swarm, il_id, {kind, name, versions.at(name)});
@@ -27,7 +28,8 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
   return view.swarm.find_object(kind, name, [&](const swarm::Object& object) {
     // An old version of a config or secret may have the plain name. It is not what that name means now.
     const std::string& version = kind == spec::Kind::secret ? object.id : object.version;
-    const bool is_old = kind != spec::Kind::network && object.owner == il_id && view.catalog.retired().contains(Retired{kind, name, version}.key());
+    const bool is_old = kind != spec::Kind::network && object.owner == il_id &&
+                        view.catalog.retired().contains(Retired{kind, name, version}.key());
     return (object.name == name || object.id == name) && !is_old;
   });
 }
@@ -45,8 +47,12 @@ Verdict missing_object(const View& view, spec::Kind kind, const std::string& nam
   } else if (kind == spec::Kind::secret) {
     verdict.message =
         fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
-  } else if (kind == spec::Kind::config && pins.configs.contains(name) && pins.configs.at(name) != view.catalog.declared(kind).at(name).version) {
-    verdict = {State::failed, verdict.reason, fmt::format("The swarm does not have this revision's version of the config {}. Apply the spec again for the present one.", name)};
+  } else if (kind == spec::Kind::config && pins.configs.contains(name) &&
+             pins.configs.at(name) != view.catalog.declared(kind).at(name).version) {
+    verdict = {State::failed, verdict.reason,
+               fmt::format("The swarm does not have this revision's version of the config {}. Apply the spec "
+                           "again for the present one.",
+                           name)};
   } else {
     verdict.message = fmt::format("It waits for the {} {} to be created.", word, name);
   }
@@ -77,7 +83,9 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
   if (task.contains("Networks")) {
     for (Json& network : task["Networks"]) {
       const swarm::Object* found = find_object(view, spec::Kind::network, text_of(network["Target"]), pins);
-      if (found == nullptr) return missing_object(view, spec::Kind::network, text_of(network["Target"]), pins);
+      if (found == nullptr) {
+        return missing_object(view, spec::Kind::network, text_of(network["Target"]), pins);
+      }
       network["Target"] = found->id;
     }
   }
@@ -93,7 +101,7 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
         task["ContainerSpec"]["Privileges"]["CredentialSpec"]["Config"] = found->id;
       }
       name = found->name;
-      target.file_ids[word + found->name] = found->id;
+      target.file_ids[{word, found->name}] = found->id;
     }
   }
   return std::nullopt;
@@ -120,12 +128,14 @@ bool stays_with_volumes(const Json& service) {
 const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
                                   const Retired& version) {
   const bool is_secret = version.kind == spec::Kind::secret;
-  return swarm.find_object(version.kind, is_secret ? version.version : version.name, [&](const swarm::Object& object) {
-    if (is_secret) return object.id == version.version;
-    // A network of others is used as it is, as `docker stack deploy` does.
-    const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;
-    return object.declared_name == version.name && (is_foreign_network || object.version == version.version);
-  });
+  return swarm.find_object(
+      version.kind, is_secret ? version.version : version.name, [&](const swarm::Object& object) {
+        if (is_secret) return object.id == version.version;
+        // A network of others is used as it is, as `docker stack deploy` does.
+        const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;
+        return object.declared_name == version.name &&
+               (is_foreign_network || object.version == version.version);
+      });
 }
 
 Result<Target, Verdict> resolve_target(const View& view, const Blueprint& blueprint, const Controls& controls,
@@ -154,8 +164,11 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
   for (const char* field : {"Labels", "Mode", "UpdateConfig", "RollbackConfig", "EndpointSpec"}) {
     if (written.contains(field)) target.service[field] = written[field];
   }
-  // Swarm would go back to whatever it had last, and leave no trace of why. So it only pauses, and we go back.
-  if (dig(written, "UpdateConfig", "FailureAction") == "rollback") target.service["UpdateConfig"]["FailureAction"] = "pause";
+  // Swarm would go back to whatever it had last, and leave no trace of why. So it only pauses, and we go
+  // back.
+  if (dig(written, "UpdateConfig", "FailureAction") == "rollback") {
+    target.service["UpdateConfig"]["FailureAction"] = "pause";
+  }
   if (written.contains("Stack")) target.service["Labels"][spec::label::stack] = written["Stack"];
   return target;
 }

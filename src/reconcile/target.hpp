@@ -16,8 +16,8 @@ struct Target {
   Json bare_template;
   /// The spec's own `ForceUpdate`.
   std::int64_t force_update = 0;
-  /// IDs by the names of configs and secrets, each behind its kind.
-  std::map<std::string, std::string> file_ids;
+  /// The IDs of configs and secrets, by kind and name.
+  std::map<std::pair<std::string, std::string>, std::string> file_ids;
   /// Where its volumes keep it; empty if it may move.
   std::vector<Home> homes;
 };

@@ -34,9 +34,10 @@ Verdict verdict_on_setback(const View& view, const Record& record, const Progres
     return {State::failed, "RollbackFailed",
             fmt::format("{} Revision {} does not run again either: {}", setback.message, good, why)};
   }
-  if (!record.rollout.reached)
+  if (!record.rollout.reached) {
     return {State::updating, "RollingBack",
             fmt::format("{} Going back to revision {}.", setback.message, good)};
+  }
   return {State::rolled_back, setback.reason,
           fmt::format("{} Revision {} is in place. Apply a mended spec, or retry.", setback.message, good)};
 }
@@ -62,8 +63,9 @@ Verdict verdict_on_shortfall(const View& view, const Record& record, const Progr
 Verdict verdict_on_rollout(const View& view, const Record& record, const Progress& progress) {
   const Notes& notes = view.notes;
   const Tally& tally = progress.tally;
-  if (!notes.refusal_reason.empty() && !progress.whole)
+  if (!notes.refusal_reason.empty() && !progress.whole) {
     return {State::failed, notes.refusal_reason, notes.trouble};
+  }
   if (!record.rollout.setback.reason.empty()) return verdict_on_setback(view, record, progress);
   if (progress.hold) return is_overdue(progress) ? in_state(State::failed, *progress.hold) : *progress.hold;
   if (progress.image_check) return {State::updating, "", "Checking that the new image can be had."};
@@ -76,19 +78,23 @@ Verdict verdict_on_rollout(const View& view, const Record& record, const Progres
 
   Verdict obstacle = obstacle_of(view, record, progress);
   const bool was_stable = record.stable.revision == record.rollout.revision;
-  if (progress.broken)
+  if (progress.broken) {
     return in_state(was_stable && tally.running > 0 ? State::degraded : State::failed, obstacle);
+  }
   if (is_overdue(progress) || (progress.stalled && !was_stable)) return in_state(State::failed, obstacle);
-  if (obstacle.state == State::pending)
+  if (obstacle.state == State::pending) {
     return in_state(record.rollout.reached && tally.running > 0 ? State::degraded : State::pending, obstacle);
+  }
   if (record.rollout.reached) {
-    if (spec::is_job(progress.target->service))
+    if (spec::is_job(progress.target->service)) {
       return in_state(obstacle.reason.empty() ? State::starting : State::degraded, obstacle);
+    }
     return obstacle.reason.empty() ? verdict_on_shortfall(view, record, progress)
                                    : in_state(State::degraded, obstacle);
   }
-  if (obstacle.reason.empty() && !notes.trouble.empty())
+  if (obstacle.reason.empty() && !notes.trouble.empty()) {
     obstacle = {.reason = "Retrying", .message = notes.trouble};
+  }
   return in_state(record.running_revision != 0 && view.live() != nullptr ? State::updating : State::starting,
                   obstacle);
 }

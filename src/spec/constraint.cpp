@@ -14,8 +14,9 @@ std::optional<Constraint> parse_constraint(std::string_view text) {
 
   Constraint constraint{lower(key), text[at] == '=', std::string(value)};
   for (const std::string_view prefix : {node_label_prefix, engine_label_prefix}) {
-    if (constraint.key.starts_with(prefix))
+    if (constraint.key.starts_with(prefix)) {
       constraint.key = std::string(prefix).append(key.substr(prefix.size()));
+    }
   }
   return constraint;
 }

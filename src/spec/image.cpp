@@ -29,11 +29,13 @@ std::string Image::text() const {
   // Docker's own short form, so that two spellings of one image restart nothing.
   std::string_view name = repository;
   for (const std::string_view hub : {"docker.io/", "index.docker.io/"}) {
-    if (name.starts_with(hub) && host_of(repository.substr(hub.size())).empty())
+    if (name.starts_with(hub) && host_of(repository.substr(hub.size())).empty()) {
       name.remove_prefix(hub.size());
+    }
   }
-  if (name.starts_with("library/") && name.rfind('/') == name.find('/'))
+  if (name.starts_with("library/") && name.rfind('/') == name.find('/')) {
     name.remove_prefix(name.find('/') + 1);
+  }
   return std::string(name) + (shown.empty() ? "" : ":" + shown) + (digest.empty() ? "" : "@" + digest);
 }
 
@@ -58,8 +60,9 @@ std::optional<Image> parse_image(std::string_view text) {
   const std::string host = host_of(image.repository);
   if (text.size() > 255 || !is_word(host, ".-:[]") || host.starts_with('.')) return {};
   for (const std::string& part : split(text.substr(host.empty() ? 0 : host.size() + 1), '/')) {
-    if (part.empty() || part != lower(part) || !is_word(part, "._-") || !is_word(part.substr(0, 1), ""))
+    if (part.empty() || part != lower(part) || !is_word(part, "._-") || !is_word(part.substr(0, 1), "")) {
       return {};
+    }
   }
   return image;
 }

@@ -11,8 +11,6 @@
 namespace af::spec {
 namespace {
 
-using Kind = Field::Kind;
-
 bool is_zero(const Json& value) {
   if (value.is_string()) return text_of(value).empty();
   return value.is_structured() ? value.empty() : value == false || value == 0;
@@ -63,36 +61,36 @@ class Walker {
 
   Json convert(const Field& field, const Json& written, const std::string& pointer) {
     switch (field.kind) {
-      case Kind::text:
+      case Field::Kind::text:
         expect(written.is_string(), "a string", written);
         return plain_text(written);
-      case Kind::boolean:
+      case Field::Kind::boolean:
         expect(written.is_boolean(), "true or false", written);
         return written;
-      case Kind::number:
+      case Field::Kind::number:
         expect(written.is_number(), "a number", written);
         return in_range(field, written);
-      case Kind::integer:
+      case Field::Kind::integer:
         expect(written.is_number_integer(), "a whole number", written);
         return in_range(field, written);
-      case Kind::duration:
+      case Field::Kind::duration:
         return in_range(field, read_duration(written));
-      case Kind::size:
+      case Field::Kind::size:
         return in_range(field, read_size(written));
-      case Kind::choice:
+      case Field::Kind::choice:
         return read_choice(field, written);
-      case Kind::object:
+      case Field::Kind::object:
         if (written.is_string() && !field.shorthand.empty()) {
           return read_object(field, {{field.shorthand, written}}, pointer);
         }
         return read_object(field, written, pointer);
-      case Kind::list:
+      case Field::Kind::list:
         return read_list(field, written, pointer);
-      case Kind::map:
+      case Field::Kind::map:
         return read_map(written, pointer);
-      case Kind::environment:
+      case Field::Kind::environment:
         return read_environment(written, pointer);
-      case Kind::ignored:
+      case Field::Kind::ignored:
         break;
     }
     return nullptr;
@@ -178,8 +176,9 @@ class Walker {
       result[member->name] = std::move(value);
     }
     for (const Field& member : field.members) {
-      if (strict() && member.required && !result.contains(member.name))
+      if (strict() && member.required && !result.contains(member.name)) {
         throw Fault{member.name + " is missing."};
+      }
     }
     return result;
   }
@@ -255,9 +254,9 @@ Json normalise_observed(const Field& schema, const Json& observed) {
 
 std::string unsupported_field(const Field& schema, const Json& normal, int api) {
   if (schema.since_api > api) return fmt::format("{} needs Engine API 1.{}", schema.name, schema.since_api);
-  if (schema.kind != Kind::object && schema.kind != Kind::list) return {};
+  if (schema.kind != Field::Kind::object && schema.kind != Field::Kind::list) return {};
   for (const auto& [name, value] : normal.items()) {
-    const Field* member = schema.kind == Kind::list ? schema.members.data() : schema.member(name);
+    const Field* member = schema.kind == Field::Kind::list ? schema.members.data() : schema.member(name);
     if (member == nullptr) continue;
     if (std::string found = unsupported_field(*member, value, api); !found.empty()) return found;
   }

@@ -174,8 +174,9 @@ void architecture(Json& name, Warnings& warnings) {
 }
 
 void memory(Json& bytes, Warnings&) {
-  if (bytes != 0 && bytes < (4 << 20))
+  if (bytes != 0 && bytes < (4 << 20)) {
     throw Fault{"Swarm needs at least 4M here. A plain number counts bytes."};
+  }
 }
 
 void cpus(Json& nano_cpus, Warnings&) {
@@ -248,8 +249,9 @@ void service(Json& service, Warnings& warnings) {
     throw Fault{"A service cannot depend on itself."};
   }
   for (const Json& network : dig(service, "TaskTemplate", "Networks")) {
-    if (dig(network, "Target") == "ingress")
+    if (dig(network, "Target") == "ingress") {
       throw Fault{"No service can join the network ingress. Publish a port."};
+    }
   }
   const Json& ports = dig(service, "EndpointSpec", "Ports");
   const auto is_fixed = [](const Json& port) {

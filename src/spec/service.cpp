@@ -84,12 +84,14 @@ Duration progress_deadline(const Json& service) {
 std::vector<std::string> references(const Json& service, Kind kind) {
   std::vector<std::string> names;
   if (kind == Kind::network) {
-    for (const Json& network : dig(service, "TaskTemplate", "Networks"))
+    for (const Json& network : dig(service, "TaskTemplate", "Networks")) {
       names.push_back(text_of(dig(network, "Target")));
+    }
   } else {
     const std::string& word = name_of(kind);
-    for (const Json& file : dig(container_of(service), word + "s"))
+    for (const Json& file : dig(container_of(service), word + "s")) {
       names.push_back(text_of(dig(file, word + "Name")));
+    }
   }
   return names;
 }
@@ -103,8 +105,9 @@ std::vector<std::string> local_volumes(const Json& service) {
     const std::string& type = text_of(dig(driver, "Options", "type"));
     const bool shared =
         !(driver_name.empty() || driver_name == "local") || type.starts_with("nfs") || type == "cifs";
-    if (dig(mount, "Type") == "volume" && mount.contains("Source") && !shared)
+    if (dig(mount, "Type") == "volume" && mount.contains("Source") && !shared) {
       names.push_back(text_of(mount["Source"]));
+    }
   }
   std::ranges::sort(names);
   return names;

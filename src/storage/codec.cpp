@@ -75,8 +75,9 @@ il::Batch decode_batch(std::string_view bytes) {
   il::Batch batch{in.head(), in.reserved()};
   for (stored::Event& event : *in.mutable_events()) {
     EntryPtr entry = take_entry(*event.mutable_entry());
-    if (batch.changes.empty() || batch.changes.back().revision != entry->revision)
+    if (batch.changes.empty() || batch.changes.back().revision != entry->revision) {
       batch.changes.push_back({entry->revision});
+    }
     batch.changes.back().events.push_back(
         {static_cast<Event::Kind>(event.kind()), event.topic(), std::move(entry)});
   }

@@ -77,8 +77,9 @@ class Sqlite final : public il::Storage {
         });
     database_.run("SELECT part FROM checkpoint WHERE head = ? ORDER BY piece", {checkpoint.head},
                   [&](const Row& row) { checkpoint.parts.push_back(decode_part(row.bytes(0))); });
-    if (recovered.id.empty() || checkpoint.parts.size() != pieces)
+    if (recovered.id.empty() || checkpoint.parts.size() != pieces) {
       throw std::runtime_error("its checkpoint is incomplete");
+    }
     recovered.log = batches_after(checkpoint.history_floor);
     return recovered;
   }

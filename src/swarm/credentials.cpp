@@ -75,8 +75,9 @@ class CredentialCache {
     known.waiters.push_back(std::move(done));
     if (known.waiters.size() > 1) return;
     auto finish = lifetime_.guard([this, &known](const Result<std::string>& value) {
-      if (!value && value.error().message != known.complaint)
+      if (!value && value.error().message != known.complaint) {
         spdlog::warn("no registry credentials: {}", value.error().message);
+      }
       known.complaint = value ? "" : value.error().message;
       known.value = value ? *value : "";
       known.read_at = loop_.instant();

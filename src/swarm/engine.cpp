@@ -74,8 +74,9 @@ void Engine::call(net::HttpCall call, Reply<Json> done) {
         const auto answer = successful(std::move(response));
         if (!answer) return done(answer.error());
         Json body = answer->body.empty() ? Json() : json_of(answer->body);
-        if (body.is_discarded())
+        if (body.is_discarded()) {
           return done(Fault{Fault::Kind::unreachable, "the answer is not the JSON of a Docker engine"});
+        }
         done(std::move(body));
       });
 }
@@ -147,8 +148,9 @@ void Engine::list_objects(spec::Kind kind, Reply<std::vector<Object>> done) {
          if (!list) return done(list.error());
          std::vector<Object> objects;
          for (const Json& object : *list) {
-           if (kind != spec::Kind::network || dig(object, "Scope") == "swarm")
+           if (kind != spec::Kind::network || dig(object, "Scope") == "swarm") {
              objects.push_back(parse_object(kind, object));
+           }
          }
          kind == spec::Kind::network ? add_predefined_networks(std::move(objects), {"host", "bridge"}, done)
                                      : done(objects);
@@ -241,8 +243,9 @@ Handle Engine::read_log(const Task& task, const LogQuery& query,
   std::string path =
       fmt::format("/tasks/{}/logs?stdout=1&stderr=1&timestamps=1&follow={:d}&tail={}", url_encode(task.id),
                   query.follow, query.tail ? std::to_string(*query.tail) : "all");
-  if (query.since.count() > 0)
+  if (query.since.count() > 0) {
     path += fmt::format("&since={}.{:09}", query.since.count() / second, query.since.count() % second);
+  }
   net::HttpCall read = request("GET", path);
   // The engine sends no header before the first line, and a quiet task may have none for long.
   if (query.follow) read.timeout = Duration::max();

@@ -18,10 +18,12 @@ Fault classify(const net::HttpMessage& response) {
     if (says("update out of sequence")) return Kind::stale;
     if (says("not a swarm manager") || says("needs to be unlocked")) return Kind::not_a_manager;
     if (says("lost leader") || says("have a leader") || says("cluster leader") || says("deadline exceeded") ||
-        says("raft: "))
+        says("raft: ")) {
       return Kind::no_quorum;
-    if (response.status != 500 || says("code = Unavailable") || says("code = Canceled"))
+    }
+    if (response.status != 500 || says("code = Unavailable") || says("code = Canceled")) {
       return Kind::unreachable;
+    }
     return Kind::refused;
   }();
   return {kind, text.empty() ? "status " + std::to_string(response.status) : scrubbed(text)};

@@ -75,7 +75,9 @@ bool merge_objects(Snapshot& snapshot, const std::vector<Object>& listed) {
   snapshot.objects = listed;
   snapshot.object_index.clear();
   for (std::size_t place = 0; place < listed.size(); ++place) {
-    for (const std::string& word : {listed[place].id, listed[place].name, listed[place].declared_name}) snapshot.object_index[word].insert(place);
+    for (const std::string& word : {listed[place].id, listed[place].name, listed[place].declared_name}) {
+      snapshot.object_index[word].insert(place);
+    }
   }
   return true;
 }

@@ -122,7 +122,9 @@ std::map<std::string, std::int64_t> amounts_of(const Json& generic_resources) {
 Node parse_node(const Json& node) {
   const Json& description = dig(node, "Description");
   std::set<std::string> plugins;
-  for (const Json& plugin : dig(description, "Engine", "Plugins")) plugins.insert(text_of(dig(plugin, "Type")) + "/" + text_of(dig(plugin, "Name")));
+  for (const Json& plugin : dig(description, "Engine", "Plugins")) {
+    plugins.insert(text_of(dig(plugin, "Type")) + "/" + text_of(dig(plugin, "Name")));
+  }
   return {
       .id = text_of(dig(node, "ID")),
       .hostname = text_of(dig(description, "Hostname")),

@@ -169,7 +169,8 @@ void Observer::start_survey() {
   SurveyPlan plan = plan_survey(now);
   Instant due = is_wanted ? now : next_poll();
   // While writes are under way, a list would only slow them; after the last one, it is what all wait for.
-  const bool ends_writes = !wanted_.asked.empty() && !engine_.is_writing() && engine_.write_count() != writes_surveyed_;
+  const bool ends_writes =
+      !wanted_.asked.empty() && !engine_.is_writing() && engine_.write_count() != writes_surveyed_;
   if (plan.task_service_ids.empty() && due <= now && !ends_writes) due = lists_allowed_;
   if (plan.all_services && engine_.is_writing()) due = std::max(due, last_survey_ + busy_list_interval);
   if (due > now && synced_) {
@@ -193,8 +194,9 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
   const Instant now = loop_.instant();
   Changes changes{.everything = !synced_};
   if (!synced_) {
-    if (fault_ || snapshot_.api == 0)
+    if (fault_ || snapshot_.api == 0) {
       spdlog::info("connected to the Docker engine, with API 1.{}", engine_.api());
+    }
     snapshot_.api = engine_.api();
     snapshot_.own_node = engine_.node_id();
     snapshot_.connected_since = loop_.now();
@@ -211,8 +213,9 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
   }
   const std::set<std::string> moved = merge_tasks(snapshot_, survey.tasks, plan.task_service_ids, now);
   for (const std::string& id : moved) {
-    if (const auto known = names_by_id_.find(id); known != names_by_id_.end())
+    if (const auto known = names_by_id_.find(id); known != names_by_id_.end()) {
       changes.names.insert(known->second);
+    }
   }
   for (auto& [name, followed] : followed_) {
     if (!moved.contains(followed.service_id) && !changes.names.contains(name)) continue;
@@ -235,7 +238,8 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
     read_since_all_.clear();
     task_count_ = std::ssize(survey.tasks);
     lists_allowed_ =
-        now + options_.quick_poll / 2 + microseconds(150) * (task_count_ + std::ssize(survey.services) + std::ssize(survey.objects));
+        now + options_.quick_poll / 2 +
+        microseconds(150) * (task_count_ + std::ssize(survey.services) + std::ssize(survey.objects));
   }
   if (plan.all_services && plan.nodes && plan.objects) last_resync_ = began;
   last_survey_ = began;

@@ -65,9 +65,10 @@ void survey(Engine& engine, SurveyPlan plan, Reply<Survey> done) {
       });
     }
   }
-  if (asked.nodes)
+  if (asked.nodes) {
     engine.list_nodes(
         part_of(round, [](Survey& found, std::vector<Node> all) { found.nodes = std::move(all); }));
+  }
   if (asked.objects) {
     for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
       engine.list_objects(kind, part_of(round, [](Survey& found, const std::vector<Object>& some) {

@@ -15,10 +15,12 @@ TEST_CASE("durations") {
   CHECK(parse_duration("1.5h") == 90min);
   CHECK(parse_duration("100ms") == 100ms);
   CHECK(parse_duration("0") == 0s);
-  for (const char* bad : {"", "10", "s", "-1s", "1d", "1e3s", "9999999999h"})
+  for (const char* bad : {"", "10", "s", "-1s", "1d", "1e3s", "9999999999h"}) {
     CHECK_FALSE(parse_duration(bad));
-  for (const char* text : {"0s", "250ms", "1.5s", "10m", "1h1m1s"})
+  }
+  for (const char* text : {"0s", "250ms", "1.5s", "10m", "1h1m1s"}) {
     CHECK(format_duration(*parse_duration(text)) == text);
+  }
 }
 
 TEST_CASE("sizes") {
@@ -31,8 +33,9 @@ TEST_CASE("sizes") {
 TEST_CASE("times") {
   CHECK(parse_timestamp("1970-01-01T01:00:01.000000005+01:00") == 1s + 5ns);
   CHECK(format_time(parse_time("2027-01-02T15:46:22.658784417Z")) == "2027-01-02T15:46:22.658Z");
-  for (const char* bad : {"0001-01-01T00:00:00Z", "2027-01-02T15:46:22", "2027-01-02T15:46:22Zx"})
+  for (const char* bad : {"0001-01-01T00:00:00Z", "2027-01-02T15:46:22", "2027-01-02T15:46:22Zx"}) {
     CHECK_FALSE(parse_timestamp(bad));
+  }
 }
 
 TEST_CASE("printable text cannot steer a terminal") {
@@ -63,8 +66,34 @@ TEST_CASE("malformed JSON is located, and not repeated") {
 }
 
 TEST_CASE("the quick parser and the exact one agree on damaged JSON") {
-  const std::vector<std::string> pieces = {"{", "}", "[", "]", ",", ":", "\"k\"", "\"", "\\", "1", "0", "-", ".", "e", "1e999", " ", "\n", "true", "null",
-      "18446744073709551616", "\"\\udc00\"", "\"\\ud800\"", "\"\\ud83d\\ude00\"", "\"\\u0000\"", "\"\xff\"", "\"\xed\xa0\x80\"", "\"\t\"", "\f"};
+  const std::vector<std::string> pieces = {"{",
+                                           "}",
+                                           "[",
+                                           "]",
+                                           ",",
+                                           ":",
+                                           "\"k\"",
+                                           "\"",
+                                           "\\",
+                                           "1",
+                                           "0",
+                                           "-",
+                                           ".",
+                                           "e",
+                                           "1e999",
+                                           " ",
+                                           "\n",
+                                           "true",
+                                           "null",
+                                           "18446744073709551616",
+                                           "\"\\udc00\"",
+                                           "\"\\ud800\"",
+                                           "\"\\ud83d\\ude00\"",
+                                           "\"\\u0000\"",
+                                           "\"\xff\"",
+                                           "\"\xed\xa0\x80\"",
+                                           "\"\t\"",
+                                           "\f"};
   std::mt19937 random(1);
   int accepted = 0;
   for (int i = 0; i < 100'000; ++i) {

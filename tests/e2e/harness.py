@@ -184,7 +184,9 @@ class Afd:
         return float(re.search(rf"^{name} (\S+)$", self.request("GET", "/metrics").text, re.M)[1])
 
     def peak_memory(self):
-        return 1024 * int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
+        return 1024 * int(
+            re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]
+        )
 
     def post(self, spec):
         """Returns the revision, without waiting."""

@@ -120,11 +120,17 @@ def test_another_failure_action_leaves_the_failed_update_in_place(afd, lab, acti
 
 def test_an_update_that_failed_while_afd_was_down_goes_back_on_its_return(afd, lab):
     afd.apply(service("web", replicas=2))
-    afd.post(service("web", "sleep 1; exit 3", replicas=2, UpdateConfig={"FailureAction": "rollback", "Delay": "5s"}))
+    afd.post(
+        service(
+            "web", "sleep 1; exit 3", replicas=2, UpdateConfig={"FailureAction": "rollback", "Delay": "5s"}
+        )
+    )
     until(lambda: "Args" in lab.inspect("web")["Spec"]["TaskTemplate"]["ContainerSpec"])
     afd.kill()
     until(lambda: lab.inspect("web").get("UpdateStatus", {}).get("State") == "paused")
-    untouched = {task["ID"] for task in lab.tasks("web") if "Args" not in task["Spec"]["ContainerSpec"]} & lab.running("web")
+    untouched = {
+        task["ID"] for task in lab.tasks("web") if "Args" not in task["Spec"]["ContainerSpec"]
+    } & lab.running("web")
     assert afd.start().until_state("web", State="RolledBack")["Failures"][0]["ExitCode"] == 3
     assert untouched and lab.running("web") > untouched
 
@@ -138,7 +144,9 @@ def test_a_bad_digest_goes_back_to_the_bare_tag(afd, lab):
 def test_a_restart_that_fails_is_written_once(afd):
     volume = {"Mounts": [{"Source": f"once{afd.port}", "Target": "/d"}]}
     script = "[ -e /d/x ] && exit 1; touch /d/x; " + IDLE
-    afd.apply(service("web", script, container=volume, UpdateConfig={"FailureAction": "rollback", "Monitor": "1s"}))
+    afd.apply(
+        service("web", script, container=volume, UpdateConfig={"FailureAction": "rollback", "Monitor": "1s"})
+    )
     writes = afd.metric("af_engine_writes_total")
     assert "CrashLoop" in afd.ctl("restart", "web", code=1).stderr
     assert afd.metric("af_engine_writes_total") == writes + 1

@@ -1,6 +1,7 @@
 #include "fakes/checker.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 
@@ -25,8 +26,10 @@ std::string version_of(const Json& container) {
 
 bool Checker::runs(const std::string& name, const Json& spec) {
   const FakeSwarm::Service* service = swarm_.find(name);
-  if (service == nullptr || service->replicas() != integer_of(dig(spec, "Mode", "Replicated", "Replicas"), 1))
+  if (service == nullptr ||
+      service->replicas() != integer_of(dig(spec, "Mode", "Replicated", "Replicas"), 1)) {
     return false;
+  }
   std::int64_t count = 0;
   for (const FakeSwarm::Task& task : swarm_.tasks) {
     if (task.service_id != service->id || !task.is_kept()) continue;
@@ -44,13 +47,16 @@ void Checker::note_truth() {
 
 void Checker::check_state(const std::string& name, const Known& known) {
   const Json& state = known.state;
-  if (!known.spec.is_null() && dig(state, "Revision") != known.revision)
+  if (!known.spec.is_null() && dig(state, "Revision") != known.revision) {
     violations_.push_back("Truthful: " + name + " names another revision");
-  if (dig(state, "Replicas", "Running") > dig(state, "Replicas", "Desired"))
+  }
+  if (dig(state, "Replicas", "Running") > dig(state, "Replicas", "Desired")) {
     violations_.push_back("Truthful: " + name + " has too many replicas");
+  }
   if (!is_success_word(dig(state, "State"))) return;
-  if (!known.true_at || loop_.instant() - *known.true_at > most_delay)
+  if (!known.true_at || loop_.instant() - *known.true_at > most_delay) {
     violations_.push_back("Truthful: " + name + " does not run: " + dump(state));
+  }
   if (dig(state, "Stable") == true && dig(state, "State") == "Running" &&
       known.spec["ContainerSpec"].contains("Args")) {
     violations_.push_back("Truthful: " + name + " cannot be stable, since it exits");
@@ -80,12 +86,14 @@ void Checker::note_write(const net::HttpMessage& request) {
   if (found == swarm_.services.end()) return;
   const FakeSwarm::Service& service = found->second;
   const std::string& name = text_of(service.spec["Name"]);
-  if (!service.spec["Labels"].contains("af.owner"))
+  if (!service.spec["Labels"].contains("af.owner")) {
     return violations_.push_back("Careful: " + name + " is not ours");
+  }
   if (request.method == "DELETE") {
     const std::string& stamp = text_of(service.spec["Labels"]["af.stamp"]);
-    if (services_[name].deleted_at < std::stoull(stamp.substr(stamp.find('-') + 1)))
+    if (services_[name].deleted_at < std::stoull(stamp.substr(stamp.find('-') + 1))) {
       violations_.push_back("Careful: " + name + " was removed though desired");
+    }
     return;
   }
   if (!request.target.ends_with("=" + std::to_string(service.version))) return;
@@ -93,8 +101,9 @@ void Checker::note_write(const net::HttpMessage& request) {
   Json present = service.spec["TaskTemplate"];
   if (version_of(sent["ContainerSpec"]) != version_of(present["ContainerSpec"])) return;
   for (Json* side : {&sent, &present}) side->erase("Placement");
-  if (sent != present || service.is_job())
+  if (sent != present || service.is_job()) {
     violations_.push_back("Careful: " + name + " was restarted for nothing");
+  }
 }
 
 std::string Checker::unsettled() {
@@ -118,8 +127,9 @@ std::string Checker::unsettled() {
     } else {
       settled = is_success_word(word) && dig(known.state, "Stable") == true && runs(name, known.spec);
     }
-    if (!settled)
+    if (!settled) {
       return "Convergent: " + name + " wants " + dump(known.spec) + " and is " + dump(known.state);
+    }
   }
   return {};
 }

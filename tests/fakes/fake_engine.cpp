@@ -29,8 +29,9 @@ void FakeEngine::later(Duration delay, std::function<void()> work) {
 void FakeEngine::set_up(bool up) {
   up_ = up;
   if (up) return;
-  for (const auto& listener : std::exchange(listeners_, {}))
+  for (const auto& listener : std::exchange(listeners_, {})) {
     answer(listener, Error{Code::in_doubt, "the connection was closed"});
+  }
 }
 
 Handle FakeEngine::send(net::HttpCall call, Done<net::HttpMessage> done) {
@@ -67,8 +68,9 @@ void FakeEngine::arrive(const std::weak_ptr<Call>& caller, const net::HttpMessag
     swarm_.bump_version(service->second);
   }
   const net::HttpMessage response = carry_out(request);
-  if (happens(is_write ? "lost reply to a write" : "lost reply"))
+  if (happens(is_write ? "lost reply to a write" : "lost reply")) {
     return answer(caller, Error{Code::in_doubt, "the connection was closed"});
+  }
   answer(caller, response);
 }
 

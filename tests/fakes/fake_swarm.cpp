@@ -99,8 +99,9 @@ net::HttpMessage FakeSwarm::create(const Json& written) {
 }
 
 net::HttpMessage FakeSwarm::update(Service& service, const std::string& query, const Json& written) {
-  if (query != fmt::format("version={}", service.version))
+  if (query != fmt::format("version={}", service.version)) {
     return fake_refusal(500, "rpc error: code = Unknown desc = update out of sequence");
+  }
   Json spec = with_engine_defaults(written);
   if (spec["Mode"].begin().key() != service.spec["Mode"].begin().key()) {
     return fake_refusal(501, "rpc error: code = Unimplemented desc = service mode change is not allowed");
@@ -121,8 +122,9 @@ net::HttpMessage FakeSwarm::list_tasks(const std::string& query) {
   }
   std::vector<std::string> listed;
   for (const Task& task : tasks) {
-    if (asked.empty() || std::ranges::count(asked, task.service_id) > 0)
+    if (asked.empty() || std::ranges::count(asked, task.service_id) > 0) {
       listed.push_back(describe_task(task));
+    }
   }
   return {.status = 200, .body = "[" + join(listed, ",") + "]"};
 }
@@ -139,21 +141,25 @@ Json FakeSwarm::describe_nodes() const {
 }
 
 net::HttpMessage FakeSwarm::handle(const net::HttpMessage& request) {
-  if (request.target == "/version")
+  if (request.target == "/version") {
     return fake_answer(200, {{"ApiVersion", "1.41"}, {"MinAPIVersion", "1.12"}});
+  }
   const std::vector<std::string> target = split(request.target, '?');
   const std::vector<std::string> path = split(target[0].substr(std::string_view("/v1.41/").size()), '/');
   const std::string query = target.size() > 1 ? target[1] : "";
   if (path[0] == "info") return fake_answer(200, {{"Swarm", {{"NodeID", "node1"}}}});
   if (path[0] == "nodes") return fake_answer(200, describe_nodes());
   if (path[0] == "tasks") return path.size() == 1 ? list_tasks(query) : fake_answer(200, nullptr);
-  if (path[0] == "distribution")
+  if (path[0] == "distribution") {
     return fake_refusal(500, "dial tcp: lookup registry: network is unreachable");
-  if (path[0] == "images")
+  }
+  if (path[0] == "images") {
     return contains(path[1], "missing") ? fake_refusal(404, "no such image")
                                         : fake_answer(200, Json::object());
-  if (path[0] != "services")
+  }
+  if (path[0] != "services") {
     return path.size() == 1 ? fake_answer(200, Json::array()) : fake_refusal(404, "not found");
+  }
   if (path.size() == 1) {
     Json listed = Json::array();
     for (const auto& [id, service] : services) listed.push_back(describe_service(service));
@@ -218,8 +224,9 @@ void FakeSwarm::orchestrate(Service& service) {
     if (task.slot > service.replicas() || (service.is_job() && task.job_iteration != service.job_iteration)) {
       change(task, &Task::desired, "remove");
     } else if (!is_done && (task.has_ended() || (!task.node.empty() && !nodes_up[task.node]))) {
-      if (task.has_ended() && service.update_state == "updating" && !is_dirty(task, service))
+      if (task.has_ended() && service.update_state == "updating" && !is_dirty(task, service)) {
         set_update_state("paused");
+      }
       change(task, &Task::desired, "shutdown");
     } else {
       kept[task.slot] = &task;
@@ -228,8 +235,9 @@ void FakeSwarm::orchestrate(Service& service) {
   const auto is_old = [&](const auto& slot) { return is_dirty(*slot.second, service); };
   const auto is_starting = [&](const auto& slot) { return slot.second->state != "running" && !is_old(slot); };
   if (const auto old = std::ranges::find_if(kept, is_old); old == kept.end()) {
-    if (service.update_state == "updating" && std::ranges::none_of(kept, is_starting))
+    if (service.update_state == "updating" && std::ranges::none_of(kept, is_starting)) {
       set_update_state("completed");
+    }
   } else if (service.update_state != "paused" && std::ranges::none_of(kept, is_starting)) {
     set_update_state("updating");
     change(*old->second, &Task::desired, "shutdown");

@@ -98,8 +98,9 @@ class World {
           cursor_ = update->cursor;
           checker_.note_update(*update);
           for (const Event& event : update->events) {
-            if (event.topic == "AFCurrentStates")
+            if (event.topic == "AFCurrentStates") {
               ++result_.counts[text_of(dig(checker_.state(event.entry->key), "State"))];
+            }
           }
         });
   }
@@ -114,8 +115,9 @@ class World {
       spec["UpdateConfig"]["Monitor"] = "1s";
       spec["Mode"]["Replicated"]["Replicas"] = name == "db" ? 1 : pick(4);
     }
-    if (name == "db")
+    if (name == "db") {
       spec["ContainerSpec"]["Mounts"] = Json::array({{{"Source", "data"}, {"Target", "/data"}}});
+    }
     if (name == "app") spec["DependsOn"] = {pick(2) == 0 ? "job" : "db"};
     if (pick(6) == 0) spec["ContainerSpec"]["Args"] = {"false"};
     if (pick(12) == 0) spec["ContainerSpec"]["Image"] = "missing";

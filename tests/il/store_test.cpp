@@ -44,8 +44,9 @@ struct StoreRig {
   Values values(const std::string& topic) const {
     Values found;
     client->list(topic, {}, [&](const Result<Listing>& listing) {
-      for (const EntryPtr& entry : listing ? listing->entries : std::vector<EntryPtr>{})
+      for (const EntryPtr& entry : listing ? listing->entries : std::vector<EntryPtr>{}) {
         found[entry->key] = entry->value;
+      }
     });
     return found;
   }
@@ -145,8 +146,10 @@ TEST_CASE_METHOD(StoreRig, "Gapless: a watch resumes over checkpoints and restar
   options = {.history_bytes = 3000, .checkpoint_bytes = 1000};
   restart();
   std::vector<Cursor> cursors;
-  for (int i = 0; i < 50; ++i)
+  cursors.reserve(50);
+  for (int i = 0; i < 50; ++i) {
     cursors.push_back(commit(Transaction{}.put("P", "k", std::to_string(i)))->cursor);
+  }
   REQUIRE(storage.stored.checkpoint.head > 0);
   restart();
   const auto resumed = [&](const std::string& topic, Cursor cursor) {
@@ -205,9 +208,10 @@ TEST_CASE_METHOD(StoreRig,
         const std::string key = std::to_string(random() % 3);
         const std::string value = std::to_string(random());
         const unsigned choice = random() % 10;
-        if (choice > 3)
+        if (choice > 3) {
           holds = holds &&
                   (choice == 4 ? model.contains(topic) && model[topic].contains(key) : next.contains(topic));
+        }
         if (choice < 3) transaction.put(topics_topic, topic, "{}"), next[topic];
         if (choice == 3) transaction.erase(topics_topic, topic), next.erase(topic);
         if (choice == 4) transaction.require(topic, key, Condition::present);
@@ -220,13 +224,16 @@ TEST_CASE_METHOD(StoreRig,
     loop.run_for(10ms);
     for (const auto& [holds, result] : expected) REQUIRE(static_cast<bool>(result->value()) == holds);
     if (random() % 8 == 0) restart();
-    for (const std::string topic : {"A", "B"})
+    for (const std::string topic : {"A", "B"}) {
       REQUIRE(values(topic) == (model.contains(topic) ? model[topic] : Values{}));
+    }
   }
 }
 
 TEST_CASE_METHOD(StoreRig, "a hook that throws fails its transaction alone") {
-  const auto broken = [](Draft&, const Operation&) -> Result<std::string> { throw std::runtime_error("fault"); };
+  const auto broken = [](Draft&, const Operation&) -> Result<std::string> {
+    throw std::runtime_error("fault");
+  };
   rules.topics = {{.config = {"Broken"}, .hook = broken}};
   restart();
   const auto first = submit(Transaction{}.put("P", "a", "1").put("Broken", "a", "1"));

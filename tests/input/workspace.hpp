@@ -53,8 +53,9 @@ struct Workspace {
 
   std::string relative(std::string text) const {
     const std::string prefix = dir.path().string() + "/";
-    for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;)
+    for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string::npos;) {
       text.erase(at, prefix.size());
+    }
     return text;
   }
 };

@@ -18,7 +18,8 @@ TEST_CASE("Careful and Truthful hold at each step, Convergent and Quiet at the e
   for (unsigned seed = first; seed <= last; ++seed) {
     CAPTURE(seed);
     const Simulated run = simulate(seed);
-    CHECK(run.violations == std::vector<std::string>{});
+    CAPTURE(run.violations);
+    CHECK(run.violations.empty());
     for (const auto& [what, count] : run.counts) counts[what] += count;
   }
   for (const std::string what : {"dropped event", "write that fails yet commits",

@@ -143,8 +143,9 @@ TEST_CASE("image references") {
   CHECK(parse_image("team/app:1")->registry() == "docker.io");
   CHECK(parse_image("app@" + digest)->text() == "app@" + digest);
   CHECK_FALSE(parse_image(digest)->can_move());
-  for (const char* bad : {"", "App", "a:", "a b", "a/../b", "a@sha256:12", "../a"})
+  for (const char* bad : {"", "App", "a:", "a b", "a/../b", "a@sha256:12", "../a"}) {
     CHECK_FALSE(parse_image(bad));
+  }
 }
 
 TEST_CASE("scaling keeps the rest as it was written") {

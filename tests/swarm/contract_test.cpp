@@ -94,8 +94,9 @@ class Contract {
   std::vector<Task> tasks(const std::string& id, const std::function<bool(const Task&)>& wanted) {
     std::vector<Task> found;
     for (const Json& each : *call<Json>([&](auto done) { engine_.list_tasks({}, done); })) {
-      if (Task task = parse_task(each); task.service_id == id && wanted(task))
+      if (Task task = parse_task(each); task.service_id == id && wanted(task)) {
         found.push_back(std::move(task));
+      }
     }
     return found;
   }
