@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/files.hpp"
@@ -12,7 +13,7 @@
 namespace af::afctl {
 namespace {
 
-void emit(std::FILE* stream, const std::string& text) {
+void emit(std::FILE* stream, std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stream);
 }
 
@@ -29,19 +30,17 @@ void print_note(std::string_view line) {
 
 void print_json(std::string_view text) {
   // JSON escapes the ASCII controls itself, but lets DEL and U+0080 to U+009F stand, in strings only.
-  std::string safe;
-  text = trim(text);
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool is_c1 =
-        text[i] == '\xc2' && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xa0;
-    if (is_c1 || text[i] == '\x7f') {
-      i += is_c1 ? 1 : 0;
-      safe += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[i]));
-    } else if (text[i] != '\r') {
-      safe += text[i];
-    }
+  const auto is_suspect = [](char c) { return c == '\r' || c == '\x7f' || c == '\xc2'; };
+  for (text = trim(text); !text.empty();) {
+    const auto plain = static_cast<std::size_t>(std::ranges::find_if(text, is_suspect) - text.begin());
+    emit(stdout, text.substr(0, plain));
+    const std::string_view suspect = text.substr(plain, text.substr(plain).starts_with('\xc2') ? 2 : 1);
+    text.remove_prefix(plain + suspect.size());
+    if (suspect.empty() || suspect == "\r") continue;
+    const auto code = static_cast<unsigned char>(suspect.back());
+    emit(stdout, code < 0xa0 ? fmt::format("\\u{:04x}", code) : std::string(suspect));
   }
-  emit(stdout, safe + '\n');
+  emit(stdout, "\n");
 }
 
 void print_table(const Table& rows, std::string_view indent) {

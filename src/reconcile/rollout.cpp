@@ -103,7 +103,8 @@ class Stepper {
     }
     if (!progress_.hold && !rollout_.admitted) check_update(view_, *target, progress_);
     if (progress_.hold || progress_.image_check) return std::nullopt;
-    rollout_.admitted = true;
+    // The time that it waited for a node is not held against its instances.
+    if (!std::exchange(rollout_.admitted, true)) rollout_.since = 0;
     return std::move(*target);
   }
 

@@ -164,6 +164,11 @@ def test_topics(il):
     il.ctl("topic", "get", "Trains", code=1)
 
 
+def test_a_value_cannot_steer_the_terminal(il):
+    il.ok("PUT", "/Trips/values/k", '["\x9b2J \x7f \u00b5"]')
+    assert il.ctl("topic", "get", "Trips", "k").stdout == '["\\u009b2J \\u007f \u00b5"]\n'
+
+
 def test_logs_are_merged_across_nodes_and_crashes_and_stay_text(afd):
     afd.apply(
         service(

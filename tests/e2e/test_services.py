@@ -93,6 +93,7 @@ def test_a_job_completes_and_runs_again_only_for_a_new_template(afd, lab, mode, 
     again = afd.apply(job("migrate", "echo 2", Mode=mode))["migrate"]
     assert again["State"] == "Completed"
     assert not {each["Id"] for each in again["Instances"]} & {each["Id"] for each in state["Instances"]}
+    assert "migrate: gone" in afd.ctl("delete", "migrate").stdout
 
 
 @pytest.mark.parametrize("policy", [{"Condition": "none"}, {"Condition": "on-failure", "Delay": "100ms"}])
