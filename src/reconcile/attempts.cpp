@@ -5,8 +5,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A refusal can pass, as when a port is held by a service that is just being removed. This many take 1.5 s.
-constexpr int tries_before_refusal = 6;
+/// A refusal can pass, as when a port is held by a service that is just being removed.
+constexpr Duration refusal_patience = 1500ms;
 constexpr int writes_before_giving_up = 4;
 
 }  // namespace
@@ -23,9 +23,9 @@ void Attempts::note(const swarm::Fault* fault, Instant now, Notes& notes) {
   // The first stale version is no fault of anyone's: the service is read again, and decided on again.
   const bool is_race = failed_ == 0 && fault->kind == Kind::stale;
   not_before_ = now + (is_race ? 0ms : std::min<Duration>(50ms * (1 << std::min(failed_, 10)), 15s));
-  ++failed_;
+  if (failed_++ == 0) failing_since_ = now;
   if (!is_race) notes.trouble = "The engine says: " + fault->message;
-  if (failed_ < tries_before_refusal) return;
+  if (now - failing_since_ < refusal_patience) return;
   // What stays "not found" after a fresh reading is something that the write refers to, such as a plugin.
   if (fault->kind == Kind::refused || fault->kind == Kind::not_found) notes.refusal_reason = "EngineRefused";
   if (fault->kind == Kind::name_taken) {

@@ -20,6 +20,7 @@ class Attempts {
  private:
   int failed_ = 0;
   int succeeded_ = 0;
+  Instant failing_since_;
   Instant not_before_;
 };
 

@@ -168,7 +168,7 @@ def test_a_network_of_others_is_used_and_left(afd, lab):
 
 
 def test_a_network_that_cannot_be_made_is_no_success(afd):
-    network = {"Kind": "Network", "Name": "odd", "Driver": "nosuch"}
+    network = {"Kind": "Network", "Name": "odd", "IPAM": {"Config": [{"Subnet": "nonsense"}]}}
     assert "network odd cannot be created" in afd.ctl("apply", "-f", "-", stdin=network, code=1).stderr
     assert "network/odd Error" in afd.log
 

@@ -149,15 +149,16 @@ TEST_CASE("when a wait is over") {
 }
 
 TEST_CASE("back-off grows to a cap, and only a refusal becomes a failure") {
-  const auto kind = GENERATE(swarm::Fault::Kind::refused, swarm::Fault::Kind::no_quorum);
+  const auto kind =
+      GENERATE(swarm::Fault::Kind::refused, swarm::Fault::Kind::not_found, swarm::Fault::Kind::no_quorum);
   const swarm::Fault fault{kind, "no"};
   Attempts attempts;
   Notes notes;
   attempts.note(&fault, {}, notes);
   CHECK(std::pair(attempts.pause({}), notes.refusal_reason) == std::pair<Duration, std::string>(50ms, ""));
-  for (int i = 0; i < 100; ++i) attempts.note(&fault, {}, notes);
-  CHECK(attempts.pause({}) == 15s);
-  CHECK(notes.refusal_reason == (kind == swarm::Fault::Kind::refused ? "EngineRefused" : ""));
+  for (int i = 0; i < 100; ++i) attempts.note(&fault, Instant(2s), notes);
+  CHECK(attempts.pause(Instant(2s)) == 15s);
+  CHECK(notes.refusal_reason == (kind == swarm::Fault::Kind::no_quorum ? "" : "EngineRefused"));
 }
 
 }  // namespace af::reconcile
