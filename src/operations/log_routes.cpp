@@ -148,8 +148,9 @@ class LogStream {
       // The engine keeps the stream of an ended task open. One last read gets whatever is left.
       if (is_silent && reader.task.has_ended()) reader.stream = nullptr;
       if (!reader.stream && !reader.finished &&
-          (merged_ || (!reader.caught_up && open++ < most_logs_at_once)))
+          (merged_ || (!reader.caught_up && open++ < most_logs_at_once))) {
         read(reader);
+      }
     }
     if (!merged_ && std::ranges::all_of(readers_, [](const auto& each) { return each.second.caught_up; })) {
       sort_lines();

@@ -142,6 +142,7 @@ class Walker {
 
   std::string unknown_field(const Field& parent, const std::string& name) const {
     std::vector<std::string> known;
+    known.reserve(parent.members.size());
     for (const Field& member : parent.members) known.push_back(member.name);
     std::vector<std::string> places;
     find_places(parent, name, "", places);
