@@ -48,9 +48,7 @@ class ProgressView {
     if (!is_last) {
       lines.push_back(fmt::format("Waiting for {} of {} ({}s)", wait_.culprits().size(), wait_.goals().size(),
                                   elapsed / std::chrono::seconds(1)));
-    }
-    for (const std::string& name : wait_.culprits()) {
-      if (!is_last) lines.push_back(wait_.describe(name));
+      for (const std::string& name : wait_.culprits()) lines.push_back(wait_.describe(name));
     }
     for (const auto& [name, goal] : wait_.goals()) {
       if (!wait_.culprits().contains(name)) lines.push_back(wait_.describe(name));
@@ -85,9 +83,8 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
   };
   bool has_snapshot = false;
   const auto on_event = [&](const TopicEvent& event) {
-    for (const auto& [name, goal] : wait.goals()) {
-      if (event.type != "list-again") break;
-      note(name, {});
+    if (event.type == "list-again") {
+      for (const auto& [name, goal] : wait.goals()) note(name, {});
     }
     if (wait.concerns(event.key)) note(event.key, event.value);
     if (!event.ends) return true;

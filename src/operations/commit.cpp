@@ -30,10 +30,10 @@ void add_rolled_services(const Context& context, bool dry_run, Applied& applied)
       applied.changes.push_back({.name = event.entry->key, .action = "changed"});
     }
   }
+  if (dry_run) return;
   const Revision revision = applied.commit.cursor.revision;
   for (const auto& [name, dossier] : context.catalog.services()) {
-    if (!dry_run && dossier.desired && dossier.desired->blueprint.revision == revision &&
-        !named.contains(name)) {
+    if (dossier.desired && dossier.desired->blueprint.revision == revision && !named.contains(name)) {
       applied.changes.push_back({.name = name, .action = "changed", .revision = revision});
     }
   }

@@ -157,7 +157,7 @@ class Stepper {
   }
 
   bool has_failed() const {
-    if (progress_.time_left && *progress_.time_left <= Duration{} && view_.fresh) return true;
+    if (progress_.is_overdue() && view_.fresh) return true;
     if (progress_.hold) return progress_.hold->reason == "ImageUnavailable";
     if (progress_.image_check) return false;
     const Json& ratio = dig(spec_, "UpdateConfig", "MaxFailureRatio");
@@ -214,12 +214,11 @@ class Stepper {
       }
       if (writer == nullptr || rank(task) > rank(*writer)) writer = &task;
     }
+    if (writer == nullptr) return false;
+    const Home home{writer->node_id, view_.swarm.hostname_of(*writer)};
     bool found = false;
     for (const std::string& volume : spec::local_volumes(progress_.target->service)) {
-      if (writer != nullptr) {
-        found |=
-            record_.homes.try_emplace(volume, Home{writer->node_id, view_.swarm.hostname_of(*writer)}).second;
-      }
+      found |= record_.homes.try_emplace(volume, home).second;
     }
     return found;
   }
@@ -271,7 +270,7 @@ Verdict obstacle_of(const View& view, const Record& record, const Progress& prog
   if (progress.stalled) {
     return {.reason = "UpdatePaused", .message = "Swarm has paused the update after a failure."};
   }
-  if (progress.time_left && *progress.time_left <= Duration{}) {
+  if (progress.is_overdue()) {
     return {.reason = "DeadlineExceeded",
             .message =
                 fmt::format("It made no progress for {}. Check its health check, or raise ProgressDeadline.",

@@ -29,6 +29,8 @@ struct Progress {
   bool broken = false;
   /// Until the progress deadline, while one runs.
   std::optional<Duration> time_left;
+
+  bool is_overdue() const { return time_left && *time_left <= Duration{}; }
 };
 
 /// Moves the record on by what the view shows. The service is absent or ours, and not paused.

@@ -21,14 +21,10 @@ Verdict in_state(State state, Verdict verdict) {
   return verdict;
 }
 
-bool is_overdue(const Progress& progress) {
-  return progress.time_left && *progress.time_left <= Duration{};
-}
-
 Verdict verdict_on_setback(const View& view, const Record& record, const Progress& progress) {
   const Setback& setback = record.rollout.setback;
   const Revision good = record.stable.revision;
-  if (!progress.target || progress.broken || is_overdue(progress)) {
+  if (!progress.target || progress.broken || progress.is_overdue()) {
     const std::string why = progress.target ? obstacle_of(view, record, progress).message
                                             : "A network, config or secret of it is gone.";
     return {State::failed, "RollbackFailed",
@@ -67,7 +63,7 @@ Verdict verdict_on_rollout(const View& view, const Record& record, const Progres
     return {State::failed, notes.refusal_reason, notes.trouble};
   }
   if (!record.rollout.setback.reason.empty()) return verdict_on_setback(view, record, progress);
-  if (progress.hold) return is_overdue(progress) ? in_state(State::failed, *progress.hold) : *progress.hold;
+  if (progress.hold) return progress.is_overdue() ? in_state(State::failed, *progress.hold) : *progress.hold;
   if (progress.image_check) return {State::updating, "", "Checking that the new image can be had."};
   if (progress.whole) {
     const bool has_work = tally.desired > 0 || spec::is_job(progress.target->service);
@@ -81,7 +77,7 @@ Verdict verdict_on_rollout(const View& view, const Record& record, const Progres
   if (progress.broken) {
     return in_state(was_stable && tally.running > 0 ? State::degraded : State::failed, obstacle);
   }
-  if (is_overdue(progress) || (progress.stalled && !was_stable)) return in_state(State::failed, obstacle);
+  if (progress.is_overdue() || (progress.stalled && !was_stable)) return in_state(State::failed, obstacle);
   if (obstacle.state == State::pending) {
     return in_state(record.rollout.reached && tally.running > 0 ? State::degraded : State::pending, obstacle);
   }
