@@ -13,7 +13,8 @@ add_compile_options(-O0)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(af_test_support STATIC ${support})
 target_include_directories(af_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(af_test_support PUBLIC AF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(af_test_support PUBLIC AF_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  AF_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 target_link_libraries(af_test_support PUBLIC af_base Catch2::Catch2)
 target_precompile_headers(af_test_support PRIVATE <catch2/catch.hpp> <fmt/format.h> <nlohmann/json.hpp>)
 
@@ -40,6 +41,16 @@ af_test(input af_input)
 af_test(swarm af_fakes)
 af_test(reconcile af_fakes)
 af_test(simulation af_fakes)
+af_proto(trip client/trip.proto)
+af_test(client af_client af_trip_proto)
+add_dependencies(client_test afd)
+add_subdirectory(fuzz)
+add_subdirectory(load)
+# For the linter alone; the end-to-end tests build it as a vendor would.
+if(CMAKE_UNITY_BUILD)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/docs/examples/vendor-service example)
+  add_dependencies(af_generated monitor_proto)
+endif()
 
 # Debian's own Python has Debian's pytest. The tests mostly wait for swarms, so three run side by side.
 add_test(NAME e2e COMMAND /usr/bin/python3 -B -m pytest --numprocesses 3 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)

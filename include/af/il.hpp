@@ -1,182 +1,202 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <functional>
-#include <limits>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "af/result.hpp"
+#include "af/client.hpp"
+#include "af/codec.hpp"
 
-/// The client interface of the Integration Layer (IL): topics of keys and values, to read, write and watch.
+// What a program needs to work with the Integration Layer. docs/library.md is the manual.
 namespace af {
 
-/// One counter over all topics. A transaction takes one number, and no number is used twice.
-using Revision = std::uint64_t;
-using Time = std::chrono::sys_time<std::chrono::milliseconds>;
+struct AF_PUBLIC Options {
+  /// Such as `https://10.0.0.1:7480`. They are tried in turn.
+  std::vector<std::string> urls;
+  std::string token;
+  /// Read anew for each connection, if there is no `token`.
+  std::string token_file;
+  /// The authority whose certificates are trusted. Default: the system's.
+  std::string ca_file;
+  /// How long a call waits, also for an IL that is not up. Watches wait for ever.
+  std::chrono::milliseconds timeout = std::chrono::seconds(60);
+  /// Told of each connection, and of each new reason why there is none.
+  Done<> on_connection;
+  /// Without a token, use the admin's of an afd on this machine, if it can be read.
+  bool finds_local_token = false;
 
-/// Keeps something going (a watch, a timer, a stream) until its last copy is dropped.
-using Handle = std::shared_ptr<void>;
-
-/// Input beyond these is refused as `too_large`.
-namespace limit {
-inline constexpr std::size_t key_bytes = 1024;
-inline constexpr std::size_t idempotency_key_bytes = 256;
-inline constexpr std::size_t value_bytes = std::size_t{1} << 20;
-inline constexpr std::size_t operations = 100'000;
-inline constexpr std::size_t topics = 10'000;
-}  // namespace limit
-
-/// A place in the IL's history. Revisions of different epochs cannot be compared.
-struct Cursor {
-  std::uint64_t epoch = 0;
-  Revision revision = 0;
-  bool operator==(const Cursor&) const = default;
+  /// From `AF_URL`, `AF_TOKEN`, `AF_TOKEN_FILE` and `AF_CA_FILE`. Without them, an afd on this machine.
+  static Options from_environment();
 };
 
-struct Entry {
-  std::string key;
+struct TopicOptions {
+  /// If not, the values go when the IL restarts.
+  bool persistent = true;
+  /// The field of a value that holds its key.
+  std::string key_field;
+  /// Keys are requests, which a service consumes.
+  bool requests = false;
+  /// None for JSON.
+  Type type;
+};
+
+/// A service's answer to a request.
+struct Reply {
+  /// JSON, or empty.
   std::string value;
-  Revision revision = 0;
-  /// Never earlier than the time of an earlier revision.
-  Time time;
-  /// The authenticated principal.
-  std::string writer;
-};
-using EntryPtr = std::shared_ptr<const Entry>;
-
-struct Event {
-  enum class Kind {
-    put,
-    erase,   ///< The entry's value is the reply to a request, or empty.
-    refuse,  ///< An erase by which a service turns a request down.
-    drop,    ///< The topic was removed, with all its keys. The entry has no key.
-  };
-  Kind kind = Kind::put;
-  std::string topic;
-  EntryPtr entry;
+  bool refused = false;
 };
 
-struct Condition {
-  static constexpr Revision absent = 0;
-  static constexpr Revision present = std::numeric_limits<Revision>::max();
+/// Answers one request. What it adds to `effects` is applied together with the reply, or not at all; so
+/// it may be asked again about the same request.
+using RequestHandler = std::function<Reply(const Entry& request, Transaction& effects)>;
+using OnError = std::function<void(const Error&)>;
 
-  std::string topic;
-  std::string key;
-  /// The revision that the key must have, or `absent`, or `present`.
-  Revision revision = absent;
-};
-
-struct Operation {
-  enum class Kind { put, erase, refuse };
-  Kind kind = Kind::put;
-  std::string topic;
-  /// A put may leave it empty on a topic that has a key field.
-  std::string key;
-  /// What to put; or, when a request is erased or refused, the reply to it.
-  std::string value;
-};
-
-/// A repeat of a transaction under the same key is answered like the first, and changes nothing.
-struct Idempotency {
-  /// Empty for none.
-  std::string key;
-  /// Tells a repeat from another request that uses the key by mistake. Default: the transaction itself.
-  std::string request;
-  /// Kept with the result, and given back with a repeat.
-  std::string memo;
-};
-
-/// Applies whole or not at all. Each operation sees those before it.
-struct Transaction {
-  std::vector<Condition> conditions;
-  std::vector<Operation> operations;
-  Idempotency idempotency;
-  /// Evaluates the transaction and reports its events, but writes nothing.
-  bool dry_run = false;
-
-  Transaction& require(std::string topic, std::string key, Revision revision) {
-    conditions.push_back({std::move(topic), std::move(key), revision});
-    return *this;
-  }
-  Transaction& put(std::string topic, std::string key, std::string value) {
-    operations.push_back({Operation::Kind::put, std::move(topic), std::move(key), std::move(value)});
-    return *this;
-  }
-  Transaction& erase(std::string topic, std::string key, std::string reply = {}) {
-    operations.push_back({Operation::Kind::erase, std::move(topic), std::move(key), std::move(reply)});
-    return *this;
-  }
-};
-
-struct Commit {
-  struct Outcome {
-    std::string key;
-    /// The key's revision after a put, which is an older one if the put changed nothing. After an
-    /// erase it is the transaction's, or 0 if there was no such key.
-    Revision revision = 0;
-    /// The put made a request that a service has yet to consume.
-    bool request = false;
-    /// False for a put that left its key as it was, or an erase that found none.
-    bool changed = false;
-  };
-  Cursor cursor;
-  /// One for each operation.
-  std::vector<Outcome> outcomes;
-  /// This is the answer to an earlier transaction with the same idempotency key, and that one's memo.
-  bool repeated = false;
-  std::string memo;
-  /// Filled by a dry run only.
-  std::vector<Event> events;
-};
-
-struct Range {
-  std::string prefix;
-  std::string after;
-  std::size_t limit = std::numeric_limits<std::size_t>::max();
-};
-
-struct Listing {
-  Cursor cursor;
-  /// In key order.
-  std::vector<EntryPtr> entries;
-};
-
-struct WatchRequest {
-  /// Topic names, in which `*` stands for any text. Topics made later are covered.
-  std::vector<std::string> topics;
-  /// Only this key, if not empty.
-  std::string key;
-  /// Resume after this place. Without it, the watch begins with a snapshot.
-  std::optional<Cursor> after;
-};
-
-/// One whole transaction, as far as the watch covers it; or the snapshot, as puts.
-struct Update {
-  Cursor cursor;
-  bool snapshot = false;
-  std::vector<Event> events;
-};
-
-/// Called for each update in order. An error ends the watch.
-using Watcher = std::function<void(const Result<Update>&)>;
-
-/// A connection to the IL as one principal. Callbacks run on the client's event loop, and may run
-/// before the call returns.
-class Client {
+/// The IL, for any number of threads. Calls without a callback block. Callbacks run in order on one
+/// thread that the `Il` owns, and may make blocking calls. Copies share the connection; the last one to
+/// go waits for the calls that are under way.
+class AF_PUBLIC Il final : public Client {
  public:
-  virtual ~Client() = default;
+  /// Returns at once, and connects in the background. Throws an `Exception` for options that cannot work.
+  explicit Il(const Options& options = Options::from_environment());
 
-  /// The IL's own id, which stays the same for as long as its data does.
-  virtual const std::string& il_id() const = 0;
-  virtual void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) = 0;
-  virtual void list(const std::string& topic, const Range& range, Done<Listing> done) = 0;
-  /// Watchers on this client have seen the transaction by the time `done` runs.
-  virtual void commit(Transaction transaction, Done<Commit> done) = 0;
-  [[nodiscard]] virtual Handle watch(WatchRequest request, Watcher watcher) = 0;
+  std::string il_id() const override;
+
+  Result<EntryPtr> get(const std::string& topic, const std::string& key);
+  Result<Listing> list(const std::string& topic, const Range& range = {});
+  Result<Commit> commit(Transaction transaction);
+  /// Gives the key's revision.
+  Result<Revision> put(const std::string& topic, const std::string& key, std::string json);
+  /// Only if the key has the revision `expected`, which may be `Condition::absent` or `present`.
+  Result<Revision> put_if(const std::string& topic, const std::string& key, std::string json,
+                          Revision expected);
+  /// Says whether there was such a key.
+  Result<bool> erase(const std::string& topic, const std::string& key);
+  /// Makes the topic, and registers its type, unless they are there as described.
+  Result<> create_topic(const std::string& topic, const TopicOptions& options = {});
+  Result<> remove_topic(const std::string& topic);
+
+  // These return at once, so many calls can be on their way together.
+  void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override;
+  void list(const std::string& topic, const Range& range, Done<Listing> done) override;
+  void commit(Transaction transaction, Done<Commit> done) override;
+  void put(const std::string& topic, const std::string& key, std::string json, Done<Commit> done);
+
+  /// It outlasts lost connections. Once dropping the handle has returned, the watcher is not running,
+  /// unless it dropped the handle itself.
+  [[nodiscard]] Handle watch(WatchRequest request, Watcher watcher) override;
+  /// A watch that, where `watch` would end with `list_again`, goes on with a new snapshot.
+  [[nodiscard]] Handle follow(WatchRequest request, Watcher watcher);
+
+  /// Writes a request, and waits for its reply. One that no service has consumed in time is taken back,
+  /// and fails as `unavailable`. `type` is as in `Operation`.
+  Result<Reply> request(const std::string& topic, std::string value,
+                        std::chrono::milliseconds patience = std::chrono::seconds(10), std::string type = {});
+  /// Answers the topic's requests, oldest first. Each takes effect once, however many programs serve it.
+  /// `on_error` learns why requests cannot be answered, as when a right is missing or the token is revoked.
+  [[nodiscard]] Handle serve(const std::string& topic, RequestHandler handler, OnError on_error = {});
+
+  /// Runs `work` among the callbacks, unless the handle was dropped.
+  [[nodiscard]] Handle after(std::chrono::milliseconds delay, std::function<void()> work);
+
+  class Core;
+  explicit Il(std::shared_ptr<Core> core) : core_(std::move(core)) {}
+
+ private:
+  friend class View;
+  std::shared_ptr<Core> core_;
+};
+
+/// A copy of a topic in this program's memory, which a watch keeps current. It changes by whole
+/// transactions, and shows a write through the same `Il` as soon as that has returned.
+class AF_PUBLIC View {
+ public:
+  /// Waits for the first copy.
+  static Result<View> open(const Il& il, const std::string& topic);
+
+  /// Null if there is no such key.
+  EntryPtr get(const std::string& key) const;
+  Listing list() const;
+  /// Waits until `condition` holds, asking it after each change. Fails as `unavailable` after `patience`.
+  Result<> wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience) const;
+  /// The error that has ended the watch, if one has. The view then stays as it was.
+  Result<> status() const;
+
+ private:
+  struct Copy;
+  std::shared_ptr<Copy> copy_;
+  Handle watch_;
+};
+
+template <class T>
+struct Stored {
+  std::string key;
+  T value;
+  Revision revision = 0;
+};
+
+/// A topic whose values are `T`s: Protobuf messages or, with <af/json.hpp>, whatever nlohmann/json converts.
+template <class T>
+class Topic {
+ public:
+  Topic(Il il, std::string name) : il_(std::move(il)), name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+
+  Result<> create(TopicOptions options = {}) {
+    options.type = Codec<T>::type();
+    return il_.create_topic(name_, options);
+  }
+
+  Result<Stored<T>> get(const std::string& key) {
+    const auto entry = il_.get(name_, key);
+    return entry ? read(**entry) : entry.error();
+  }
+
+  Result<std::vector<Stored<T>>> list(const Range& range = {}) {
+    const auto listing = il_.list(name_, range);
+    if (!listing) return listing.error();
+    std::vector<Stored<T>> values;
+    for (const EntryPtr& entry : listing->entries) {
+      auto stored = read(*entry);
+      if (!stored) return stored.error();
+      values.push_back(std::move(*stored));
+    }
+    return values;
+  }
+
+  Result<Revision> put(const std::string& key, const T& value) { return write({}, key, value); }
+  Result<Revision> put_if(const std::string& key, const T& value, Revision expected) {
+    return write(Transaction{}.require(name_, key, expected), key, value);
+  }
+  /// Adds the put to a transaction.
+  Transaction& put(Transaction& transaction, const std::string& key, const T& value) const {
+    transaction.operations.push_back(
+        {Operation::Kind::put, name_, key, Codec<T>::encode(value), Codec<T>::name()});
+    return transaction;
+  }
+  Result<bool> erase(const std::string& key) { return il_.erase(name_, key); }
+
+  Result<Reply> request(const T& value, std::chrono::milliseconds patience = std::chrono::seconds(10)) {
+    return il_.request(name_, Codec<T>::encode(value), patience, Codec<T>::name());
+  }
+
+ private:
+  static Result<Stored<T>> read(const Entry& entry) {
+    auto value = decode<T>(entry);
+    if (!value) return value.error();
+    return Stored<T>{entry.key, std::move(*value), entry.revision};
+  }
+
+  Result<Revision> write(Transaction transaction, const std::string& key, const T& value) {
+    const auto commit = il_.commit(std::move(put(transaction, key, value)));
+    if (!commit) return commit.error();
+    return commit->outcomes[0].revision;
+  }
+
+  Il il_;
+  std::string name_;
 };
 
 }  // namespace af

@@ -2,9 +2,12 @@
 
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <variant>
+
+#define AF_PUBLIC __attribute__((visibility("default")))
 
 namespace af {
 
@@ -35,6 +38,15 @@ struct Error {
   std::optional<std::size_t> index;
 };
 
+/// What `Result::value` throws.
+class AF_PUBLIC Exception : public std::runtime_error {
+ public:
+  explicit Exception(Error cause)
+      : runtime_error(cause.pointer.empty() ? cause.message : "At " + cause.pointer + ": " + cause.message),
+        error(std::move(cause)) {}
+  Error error;
+};
+
 /// A value, or the reason why there is none.
 template <class T = std::monostate, class E = Error>
 class [[nodiscard]] Result {
@@ -51,6 +63,9 @@ class [[nodiscard]] Result {
   const T* operator->() const { return &std::get<0>(content_); }
   E& error() { return std::get<1>(content_); }
   const E& error() const { return std::get<1>(content_); }
+  /// The value; or throws the error as an `Exception`.
+  const T& value() const& { return *this ? **this : throw Exception(error()); }
+  T value() && { return *this ? *std::move(*this) : throw Exception(error()); }
 
  private:
   std::variant<T, E> content_;

@@ -51,6 +51,17 @@ class Commands {
     return *this;
   }
 
+  /// It may be given more than once, or with commas.
+  Commands& repeated(const std::string& name, std::vector<std::string> Arguments::*member,
+                     const std::string& help) {
+    app_->add_option(name, arguments_.*member, help)
+        ->type_name("PATTERN")
+        ->allow_extra_args(false)
+        ->delimiter(',')
+        ->check(not_empty());
+    return *this;
+  }
+
   /// One more word. Unlike `names`, it is never read as a list, as CLI11 would read `[1,2]`.
   Commands& word(const std::string& label, const std::string& help) {
     const auto keep = [&names = arguments_.names](const std::string& text) { names.push_back(text); };
@@ -187,6 +198,7 @@ void declare_topics(CLI::App& app, Commands& commands) {
   on_topic("create", "Create a topic", create_topic)
       .flag("--volatile", &Arguments::is_volatile, "Keep no values over a restart")
       .flag("--requests", &Arguments::requests, "Keys are requests, which a service consumes")
+      .option("--type", &Arguments::type, "MESSAGE", "A registered Protobuf message, in full (default: JSON)")
       .option("--key-field", &Arguments::key_field, "FIELD", "The field of a value that holds its key");
   on_topic("delete", "Delete a key, or the whole topic", delete_from_topic)
       .word("KEY", "Default: the topic itself");
@@ -201,6 +213,38 @@ void declare_topics(CLI::App& app, Commands& commands) {
               "Only if the key has this revision; 0 if it must be new")
       .example("  afctl topic put Trips ICE-42 '{\"delay\": 3}'");
   on_topic("watch", "Print the entries, then each change", watch_topic).word("KEY", "Default: all");
+
+  CLI::App& types =
+      *app.add_subcommand("type", "Register Protobuf types, for typed topics")->require_subcommand(1);
+  commands
+      .begin(types, "put", "Register .proto files, or new versions of them, in one transaction", put_types)
+      .names("FILE", "Registered under its base name; or NAME=FILE, for the name by which others import it",
+             true)
+      .example(
+          "  afctl type put trip.proto rail/units.proto=protos/units.proto\n  afctl topic create Trips "
+          "--type rail.Trip");
+  commands.begin(types, "list", "List the registered files", list_types);
+}
+
+void declare_access(CLI::App& app, Commands& commands) {
+  CLI::App& group = *app.add_subcommand("token", "Create, list and revoke tokens")->require_subcommand(1);
+  commands.begin(group, "create", "Print a new token. It cannot be shown again", create_token)
+      .option("NAME", &Arguments::key, "", "Whose it is; it stands as the writer of entries")
+      .repeated("--read", &Arguments::read, "Topics that it may read; * stands for any text")
+      .repeated("--write", &Arguments::write, "Topics that it may write and create")
+      .repeated("--stack", &Arguments::stacks, "Stacks that it may deploy")
+      .repeated("--service", &Arguments::names, "Services that it may deploy")
+      .option("--role", &Arguments::role, "ROLE", "admin or backup, in place of patterns")
+      .option("--expires", &Arguments::expires, "WHEN", "A duration such as 90d, or an RFC 3339 time")
+      .example(
+          "  afctl token create display --read 'Trip*'\n  afctl token create shop-ci --stack shop --expires "
+          "90d");
+  commands.begin(group, "list", "List the tokens and their rights", list_tokens);
+  commands.begin(group, "revoke", "End a token, and all that it has open", revoke_token)
+      .option("NAME", &Arguments::key, "", "With service:NAME, that service restarts with a new one");
+  commands.begin(app, "audit", "Show refusals and changes of rights", audit);
+  commands.begin(app, "ca", "Print the certificate that clients are to trust, for AF_CA_FILE",
+                 show_authority);
 }
 
 int stop_with(const Stop& stop, const Arguments& arguments) {
@@ -227,6 +271,7 @@ int run(int argc, char** argv) {
   declare_views(app, commands);
   declare_actions(app, commands);
   declare_topics(app, commands);
+  declare_access(app, commands);
   app.footer(
       "afd is found through AF_URL and AF_TOKEN or AF_TOKEN_FILE; one on this machine needs neither.\n"
       "Exit codes: 0 done, 1 failed or rolled back, 2 bad input, 3 timed out, 4 afd unreachable or outcome "

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "afctl/exit.hpp"
+#include "base/json.hpp"
 
 namespace af::afctl {
 
@@ -32,6 +34,13 @@ struct Arguments {
   std::string key_field;
   bool is_volatile = false;
   bool requests = false;
+  std::string type;
+
+  std::vector<std::string> read;
+  std::vector<std::string> write;
+  std::vector<std::string> stacks;
+  std::string role;
+  std::string expires;
 
   bool wants_json() const { return output == "json"; }
 };
@@ -61,12 +70,24 @@ Exit history(const Arguments& arguments);
 Exit nodes(const Arguments& arguments);
 Exit list_secrets(const Arguments& arguments);
 Exit list_topics(const Arguments& arguments);
+/// Prints an array that afd gives: as it is, or as a table with a row for each element.
+Exit print_list(const Arguments& arguments, const std::string& path, std::vector<std::string> heading,
+                const std::function<std::vector<std::string>(const Json&)>& row_of);
+
+// access.cpp
+Exit create_token(const Arguments& arguments);
+Exit list_tokens(const Arguments& arguments);
+Exit revoke_token(const Arguments& arguments);
+Exit audit(const Arguments& arguments);
+Exit show_authority(const Arguments& arguments);
 
 // streams.cpp
 Exit logs(const Arguments& arguments);
 Exit events(const Arguments& arguments);
 
 // topics.cpp
+Exit put_types(const Arguments& arguments);
+Exit list_types(const Arguments& arguments);
 Exit create_topic(const Arguments& arguments);
 Exit delete_from_topic(const Arguments& arguments);
 Exit get_from_topic(const Arguments& arguments);

@@ -25,9 +25,36 @@ Exit confirm(const Arguments& arguments, const HttpAnswer& answer, const std::st
 
 }  // namespace
 
+Exit put_types(const Arguments& arguments) {
+  Json operations = Json::array();
+  std::vector<std::string> names;
+  for (const std::string& given : arguments.names) {
+    const std::size_t equals = given.find('=');
+    const std::string file = given.substr(equals + 1);
+    names.push_back(equals != std::string::npos ? given.substr(0, equals)
+                                                : std::filesystem::path(file).filename().string());
+    std::string text(without_bom(read_input(file)));
+    if (!is_utf8(text) || contains(text, {"", 1}))
+      throw Stop{Exit::bad_input, quote(file) + " is not UTF-8."};
+    std::erase(text, '\r');
+    operations.push_back(
+        {{"op", "put"}, {"topic", "internalTypes"}, {"key", names.back()}, {"value", {{"proto", text}}}});
+  }
+  return confirm(arguments, call({"POST", "/_/txn", dump({{"operations", operations}})}),
+                 join(names) + " registered");
+}
+
+Exit list_types(const Arguments& arguments) {
+  return print_list(arguments, "/internalTypes/values", {"FILE", "REVISION", "OWNER"}, [](const Json& entry) {
+    return std::vector{text_of(dig(entry, "key")), dump(dig(entry, "revision")),
+                       text_of(dig(entry, "value", "owner"))};
+  });
+}
+
 Exit create_topic(const Arguments& arguments) {
   Json config = {{"durability", arguments.is_volatile ? "VOLATILE" : "PERSISTENT"},
-                 {"requests", arguments.requests}};
+                 {"requests", arguments.requests},
+                 {"dataType", arguments.type.empty() ? "json" : arguments.type}};
   if (!arguments.key_field.empty()) config["keyField"] = arguments.key_field;
   // To write over a topic that is there would reset what is not given here.
   const std::string path = path_of({"internalTopics", "values", arguments.topic});
@@ -39,7 +66,7 @@ Exit create_topic(const Arguments& arguments) {
   }
   const HttpAnswer existing = call({"GET", path});
   const Json settings = Json::parse(existing.body);
-  for (const char* field : {"durability", "requests", "keyField"}) {
+  for (const char* field : {"durability", "requests", "keyField", "dataType"}) {
     if (dig(settings, field) != dig(config, field)) {
       throw Stop{Exit::failed, "The topic exists, with other settings: " + existing.body};
     }

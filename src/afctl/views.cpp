@@ -72,7 +72,8 @@ std::string state_text(const std::string& name) {
   }
 }
 
-/// Prints an array that afd gives: as it is, or as a table with a row for each element.
+}  // namespace
+
 Exit print_list(const Arguments& arguments, const std::string& path, std::vector<std::string> heading,
                 const std::function<std::vector<std::string>(const Json&)>& row_of) {
   const std::string text = call({"GET", path}).body;
@@ -81,8 +82,6 @@ Exit print_list(const Arguments& arguments, const std::string& path, std::vector
   arguments.wants_json() ? print_json(text) : print_table(rows);
   return Exit::done;
 }
-
-}  // namespace
 
 Exit get(const Arguments& arguments) {
   std::vector<std::string> texts;
@@ -170,12 +169,15 @@ Exit list_secrets(const Arguments& arguments) {
 }
 
 Exit list_topics(const Arguments& arguments) {
-  return print_list(arguments, "/internalTopics/values", {"NAME", "DURABILITY", "REQUESTS", "KEY FIELD"},
-                    [](const Json& entry) {
+  return print_list(arguments, "/internalTopics/values",
+                    {"NAME", "DURABILITY", "REQUESTS", "KEY FIELD", "TYPE", "OWNER"}, [](const Json& entry) {
                       const Json& config = dig(entry, "value");
-                      return std::vector{text_of(dig(entry, "key")), text_of(dig(config, "durability")),
+                      return std::vector{text_of(dig(entry, "key")),
+                                         text_of(dig(config, "durability")),
                                          std::string(dig(config, "requests") == true ? "yes" : "no"),
-                                         text_of(dig(config, "keyField"))};
+                                         text_of(dig(config, "keyField")),
+                                         text_of(dig(config, "dataType")),
+                                         text_of(dig(config, "owner"))};
                     });
 }
 

@@ -162,7 +162,16 @@ Exit wait(const Arguments& arguments) {
   const reconcile::Goal goal{wait_settings(arguments).until,
                              parse_number<Revision>(arguments.revision).value_or(0)};
   Goals goals;
-  for (const std::string& name : arguments.names) goals[name] = goal;
+  for (const std::string& name : arguments.names) {
+    goals[name] = goal;
+    // Among several, one that the token may not see would look gone.
+    if (goal.until != Until::gone) continue;
+    try {
+      call({"GET", path_of({reconcile::topic::current, "values", name})});
+    } catch (const Stop& stop) {
+      if (dig(json_of(stop.problem), "code") == "forbidden") throw;
+    }
+  }
   if (!arguments.stack.empty() || arguments.all) {
     for (const Json& entry : get_json(path_of({reconcile::topic::current, "values"}))) {
       const bool is_desired =

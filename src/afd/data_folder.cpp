@@ -46,27 +46,32 @@ DataFolder::~DataFolder() {
 }
 
 std::string DataFolder::secret(const std::string& name) const {
-  const std::filesystem::path file = path_ / name;
-  const auto stored = read_file(file, 4096);
-  if (stored) {
-    std::string line(trim(without_bom(*stored)));
-    if (line.empty() || printable(line) != line) {
-      throw std::runtime_error(quote(file.string()) +
-                               " must hold one line of text. Delete it to get a new one");
-    }
-    return line;
+  const std::string stored = read_or_make(name, [] { return random_hex(32) + '\n'; });
+  std::string line(trim(without_bom(stored)));
+  if (line.empty() || printable(line) != line) {
+    throw std::runtime_error(quote((path_ / name).string()) +
+                             " must hold one line of text. Delete it to get a new one");
   }
-  if (stored.error().code != Code::not_found) throw std::runtime_error(stored.error().message);
+  return line;
+}
 
-  std::string fresh = random_hex(32);
-  const std::string line = fresh + '\n';
+std::string DataFolder::read_or_make(const std::string& name,
+                                     const std::function<std::string()>& make) const {
+  auto stored = read_file(path_ / name, 4096);
+  if (stored || stored.error().code != Code::not_found) return std::move(stored).value();
+  std::string fresh = make();
+  write(name, fresh);
+  return fresh;
+}
+
+void DataFolder::write(const std::string& name, const std::string& content) const {
+  const std::filesystem::path file = path_ / name;
   const std::string unfinished = file.string() + ".new";
   const int descriptor = open(unfinished.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  must(descriptor >= 0 && write(descriptor, line.data(), line.size()) == std::ssize(line) &&
+  must(descriptor >= 0 && ::write(descriptor, content.data(), content.size()) == std::ssize(content) &&
            fsync(descriptor) == 0 && close(descriptor) == 0 && rename(unfinished.c_str(), file.c_str()) == 0,
        "cannot write " + quote(file.string()));
   sync_folder(path_);
-  return fresh;
 }
 
 }  // namespace af::afd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 namespace af::afd {
@@ -17,6 +18,9 @@ class DataFolder {
   const std::filesystem::path& path() const { return path_; }
   /// The one line in a file. A file that is missing is made, durably, with random text.
   std::string secret(const std::string& name) const;
+  std::string read_or_make(const std::string& name, const std::function<std::string()>& make) const;
+  /// Whole or not at all, and durably.
+  void write(const std::string& name, const std::string& content) const;
 
  private:
   std::filesystem::path path_;

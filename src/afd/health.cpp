@@ -3,6 +3,8 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include "reconcile/topics.hpp"
+
 namespace af::afd {
 namespace {
 
@@ -28,11 +30,13 @@ class Metrics {
 };
 
 std::string metrics_text(const il::Store::Figures& il, const gateway::Server& server,
-                         const operations::Context& context) {
+                         const gateway::Sessions& sessions, const operations::Context& context) {
   Metrics metrics;
   metrics.add("af_il_revision", "The latest revision.", il.revision);
   metrics.add("af_il_topics", "Topics.", il.topics);
   metrics.add("af_il_keys", "Keys in all topics.", il.keys);
+  metrics.add("af_il_bytes", "What counts against --max-data-size.", il.bytes);
+  metrics.add("af_il_sessions", "Open connections of the library.", sessions.count());
   metrics.add("af_il_watches", "Open watches.", il.watches);
   metrics.add("af_il_transactions_total", "Transactions answered.", il.transactions);
   metrics.add("af_il_appends_total", "Batches handed to storage.", il.appends);
@@ -60,7 +64,7 @@ std::string metrics_text(const il::Store::Figures& il, const gateway::Server& se
 }  // namespace
 
 void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server,
-                       const operations::Context& context) {
+                       const gateway::Sessions& sessions, const operations::Context& context) {
   // afd takes no connection before the IL serves, so whoever gets an answer finds it ready.
   for (const char* path : {"/healthz", "/readyz"}) {
     const auto answer = [](const gateway::ExchangePtr& exchange) {
@@ -68,10 +72,11 @@ void add_health_routes(gateway::Router& router, const il::Store& store, const ga
     };
     router.add({.methods = "GET", .pattern = path, .handler = answer, .needs_token = false});
   }
-  router.add(
-      {"GET", "/metrics", {}, [&](const gateway::ExchangePtr& exchange) {
-         exchange->reply({200, metrics_text(store.figures(), server, context), "text/plain; version=0.0.4"});
-       }});
+  router.add({"GET", "/metrics", {}, [&](const gateway::ExchangePtr& exchange) {
+                exchange->caller->need_read(reconcile::topic::current);
+                exchange->reply({200, metrics_text(store.figures(), server, sessions, context),
+                                 "text/plain; version=0.0.4"});
+              }});
 }
 
 }  // namespace af::afd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gateway/server.hpp"
+#include "gateway/session.hpp"
 #include "il/store.hpp"
 #include "operations/operations.hpp"
 
@@ -8,6 +9,6 @@ namespace af::afd {
 
 /// `/healthz`, `/readyz` and `/metrics`.
 void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server,
-                       const operations::Context& context);
+                       const gateway::Sessions& sessions, const operations::Context& context);
 
 }  // namespace af::afd

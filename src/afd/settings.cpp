@@ -19,19 +19,28 @@ struct TextSetting {
   const char* help;
 };
 
-constexpr std::array<TextSetting, 5> text_settings = {{
+constexpr std::array<TextSetting, 9> text_settings = {{
     {"--data-dir", "dataDir", &Settings::data_dir, "DIR",
      "Where the IL and admin.token are kept (default: /var/lib/af for root, else ~/.local/share/af)"},
     {"--listen", "listen", &Settings::listen, "HOST:PORT",
-     "Default: 127.0.0.1:7480. Any address but loopback needs TLS"},
+     "Default: 127.0.0.1:7480. Any address but loopback speaks TLS"},
     {"--docker-host", "dockerHost", &Settings::docker_host, "URL",
      "A swarm manager (default: DOCKER_HOST, else the local socket)"},
-    {"--tls-cert", "tlsCert", &Settings::tls_cert, "FILE", "Serve HTTPS with this certificate chain (PEM)"},
+    {"--tls-cert", "tlsCert", &Settings::tls_cert, "FILE",
+     "A certificate chain (PEM) to use in place of afd's own"},
     {"--tls-key", "tlsKey", &Settings::tls_key, "FILE", "Its private key (PEM)"},
+    {"--tls-ca", "tlsCa", &Settings::tls_ca, "FILE",
+     "Its authority, for containers (default: the chain's last certificate)"},
+    {"--advertise", "advertise", &Settings::advertise, "HOST[:PORT]",
+     "Where containers reach afd (default: its swarm node's address)"},
+    {"--max-value-size", "maxValueSize", &Settings::max_value_size, "SIZE", "Default: 1M; at most 16M"},
+    {"--max-data-size", "maxDataSize", &Settings::max_data_size, "SIZE",
+     "Of all topics together, in memory (default: 4G)"},
 }};
 
 spec::Field settings_schema() {
-  spec::Field schema = spec::fields::object("afd", {spec::fields::boolean("noReconcile")});
+  spec::Field schema =
+      spec::fields::object("afd", {spec::fields::boolean("noReconcile"), spec::fields::texts("tlsNames")});
   for (const TextSetting& setting : text_settings) schema.members.push_back(spec::fields::text(setting.key));
   return schema;
 }
@@ -50,6 +59,8 @@ Result<Settings, int> read_settings(int argc, char** argv) {
   for (const TextSetting& setting : text_settings) {
     app.add_option(setting.flag, settings.*setting.member, setting.help)->type_name(setting.type);
   }
+  app.add_option("--tls-name", settings.tls_names, "One more host name or address for afd's own certificate")
+      ->type_name("NAME");
   app.add_flag("--no-reconcile", settings.no_reconcile, "Serve topics only, and leave Docker alone");
   try {
     app.parse(argc, argv);
@@ -68,6 +79,7 @@ Result<Settings, int> read_settings(int argc, char** argv) {
       settings.*setting.member = text_of(dig(*written, setting.key));
     }
   }
+  if (settings.tls_names.empty()) settings.tls_names = texts_of(dig(*written, "tlsNames"));
   settings.no_reconcile = settings.no_reconcile || written->contains("noReconcile");
   return settings;
 }

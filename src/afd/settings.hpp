@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "af/result.hpp"
 
@@ -14,6 +15,12 @@ struct Settings {
   bool no_reconcile = false;
   std::string tls_cert;
   std::string tls_key;
+  std::string tls_ca;
+  std::vector<std::string> tls_names;
+  /// Empty for the swarm node's address.
+  std::string advertise;
+  std::string max_value_size = "1M";
+  std::string max_data_size = "4G";
 };
 
 /// Flags win over the file that `--config` names. The error is the exit code, after help or a message.

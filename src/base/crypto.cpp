@@ -1,6 +1,5 @@
 #include "base/crypto.hpp"
 
-#include <fmt/format.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
@@ -26,15 +25,27 @@ unsigned char* room_of(std::string& text) {
 }
 
 std::string hex(std::span<const unsigned char> bytes) {
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * bytes.size());
+  for (const unsigned char byte : bytes) text.append({digits[byte >> 4U], digits[byte & 15U]});
+  return text;
 }
 
 }  // namespace
 
 std::string fingerprint(std::string_view data) {
+  return digest_of(data).substr(0, 16);
+}
+
+std::string digest_of(std::string_view data) {
+  // Looking the algorithm up takes longer than hashing a token.
+  static EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(bytes_of(data), data.size(), digest.data());
-  return hex(std::span(digest).first(8));
+  if (EVP_Digest(data.data(), data.size(), digest.data(), nullptr, sha256, nullptr) != 1) {
+    throw std::runtime_error("no SHA-256");
+  }
+  return hex(digest);
 }
 
 std::string keyed_fingerprint(std::string_view key, std::string_view data) {

@@ -8,6 +8,8 @@ namespace af {
 
 /// 64 bits of SHA-256, in hex: a name for content that is the same in every release.
 std::string fingerprint(std::string_view data);
+/// SHA-256 in hex.
+std::string digest_of(std::string_view data);
 /// HMAC-SHA-256 in hex. Without the key, guesses at `data` cannot be checked against it.
 std::string keyed_fingerprint(std::string_view key, std::string_view data);
 std::string random_hex(std::size_t bytes);

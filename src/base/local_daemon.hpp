@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 
 // How afctl finds the data folder, and so the token, of an afd on the same machine.
 namespace af {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 
 namespace af {
 

@@ -1,1 +1,1 @@
-af_part(gateway af_net)
+af_part(gateway af_il af_net PRIVATE af_wire)

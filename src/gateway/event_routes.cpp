@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/feed.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "gateway/topic_routes.hpp"
@@ -11,7 +12,7 @@ namespace af::gateway {
 namespace {
 
 /// A client that falls this far behind stops being fed, and later catches up from the IL's history.
-constexpr std::size_t most_backlog_bytes = std::size_t{4} << 20;
+constexpr std::ptrdiff_t most_backlog_bytes = 4 << 20;
 
 Cursor parse_cursor(std::string_view text) {
   const std::vector<std::string> parts = split(text, '-');
@@ -20,13 +21,7 @@ Cursor parse_cursor(std::string_view text) {
   return {parse_number<std::uint64_t>(parts[0]).value_or(0), parse_number<Revision>(parts[1]).value_or(0)};
 }
 
-std::size_t backlog_bytes(const Update& update) {
-  std::size_t bytes = 0;
-  for (const Event& event : update.events) bytes += sizeof(Entry) + sizeof(Event) + event.entry->value.size();
-  return update.snapshot ? 0 : bytes;
-}
-
-void write_event(const Event& event, const Cursor* ends, std::string& out) {
+void write_event(const Event& event, std::string_view value, const Cursor* ends, std::string& out) {
   const Entry& entry = *event.entry;
   const bool is_put = event.kind == Event::Kind::put;
   if (ends != nullptr) out += "id: " + to_text(*ends) + "\n";
@@ -36,10 +31,10 @@ void write_event(const Event& event, const Cursor* ends, std::string& out) {
   const auto start = std::ssize(out);
   fmt::format_to(std::back_inserter(out), R"({{"key":{},{}{}{}{}"revision":{},"time":"{}","writer":{}{}}})",
                  json_string(entry.key),
-                 entry.value.empty() ? ""
-                 : is_put            ? "\"value\":"
-                                     : "\"reply\":",
-                 entry.value, entry.value.empty() ? "" : ",",
+                 value.empty() ? ""
+                 : is_put      ? "\"value\":"
+                               : "\"reply\":",
+                 value, value.empty() ? "" : ",",
                  event.kind == Event::Kind::refuse ? "\"refused\":true," : "", entry.revision,
                  format_time(entry.time), json_string(entry.writer), ends != nullptr ? ",\"end\":true" : "");
   // In JSON a line break can only be white space, and here it would end the event.
@@ -51,66 +46,82 @@ void write_event(const Event& event, const Cursor* ends, std::string& out) {
 /// One client's server-sent events.
 class EventStream {
  public:
-  EventStream(Exchange& exchange, std::optional<Cursor> after) : exchange_(exchange), queued_until_(after) {}
+  EventStream(Exchange& exchange, std::optional<Cursor> after)
+      : exchange_(exchange), charge_(exchange.caller) {
+    follow(after);
+  }
 
   bool pull(std::string& out) {
-    if (!watch_ && backlog_.empty()) follow(out);
+    if (backlog_.empty()) feed_->resume();
+    const auto type = exchange_.caller->store.state().type_of(exchange_.arguments[0]);
     while (!backlog_.empty() && out.size() < part_bytes) {
-      const Update& update = backlog_.front();
-      if (next_ < update.events.size()) {
-        const Event& event = update.events[next_++];
-        const bool ends = !update.snapshot && next_ == update.events.size();
-        write_event(event, ends ? &update.cursor : nullptr, out);
+      const Result<Update>& update = backlog_.front();
+      if (!update) {
+        if (update.error().code != Code::list_again) return false;
+        out += "event: list-again\ndata: " + dump({{"detail", update.error().message}}) + "\n\n";
+      } else if (next_ < update->events.size()) {
+        write_next(*update, type, out);
         continue;
+      } else if (update->snapshot) {
+        out += fmt::format("id: {}\nevent: synced\ndata: {{\"revision\":{}}}\n\n", to_text(update->cursor),
+                           update->cursor.revision);
       }
-      if (update.snapshot) {
-        out += fmt::format("id: {}\nevent: synced\ndata: {{\"revision\":{}}}\n\n", to_text(update.cursor),
-                           update.cursor.revision);
-      }
-      bytes_ -= backlog_bytes(update);
+      if (update) count(*update, -1);
       backlog_.pop_front();
       next_ = 0;
     }
-    // With nothing written, nothing would ask again.
-    return out.empty() && !watch_ ? pull(out) : true;
+    return true;
   }
 
  private:
-  void follow(std::string& out) {
-    WatchRequest request{{exchange_.arguments[0]}, exchange_.parameter("key"), queued_until_};
-    watch_ = exchange_.client->watch(request, [this](const Result<Update>& update) { queue(update); });
-    if (watch_) return;
-    out += "event: list-again\ndata: " + dump({{"detail", refusal_}}) + "\n\n";
-    queued_until_.reset();
-    follow(out);
+  void follow(std::optional<Cursor> after) {
+    const auto queue = [this](const Result<Update>& update) {
+      if (update) count(*update, 1);
+      backlog_.push_back(update);
+      exchange_.wake();
+    };
+    feed_.emplace(*exchange_.client,
+                  WatchRequest{{exchange_.arguments[0]}, exchange_.parameter("key"), after}, true, queue,
+                  [this] { return bytes_ > most_backlog_bytes; });
   }
 
-  void queue(const Result<Update>& update) {
-    if (!update || bytes_ > most_backlog_bytes) {
-      if (!update) refusal_ = update.error().message;
-      // While a resumed watch is still being set up, it has no handle, and all that it brings is taken.
-      if (std::exchange(watch_, nullptr) || !update) return;
+  void count(const Update& update, std::ptrdiff_t sign) {
+    (update.snapshot ? pinned_ : bytes_) +=
+        sign * static_cast<std::ptrdiff_t>(update.snapshot ? update.events.size() * sizeof(Event)
+                                                           : weight_of(update));
+    // The entries of a backlog are mostly those that the IL, and other streams, hold too.
+    charge_.set(pinned_);
+  }
+
+  void write_next(const Update& update, const std::optional<il::MessageType>& type, std::string& out) {
+    const Event& event = update.events[next_++];
+    std::string room;
+    const bool still_fits = !event.entry->protobuf || (type && type->check(event.entry->value));
+    if (const auto value = json_of_value(*event.entry, still_fits ? type : std::nullopt, room)) {
+      return write_event(event, *value,
+                         !update.snapshot && next_ == update.events.size() ? &update.cursor : nullptr, out);
     }
-    bytes_ += backlog_bytes(*update);
-    backlog_.push_back(*update);
-    queued_until_ = update->cursor;
-    exchange_.wake();
+    backlog_ = {Error{Code::list_again, "The topic's type has changed since the cursor. List again."}};
+    bytes_ = pinned_ = 0;
+    follow(std::nullopt);
   }
 
   Exchange& exchange_;
-  std::optional<Cursor> queued_until_;
-  std::deque<Update> backlog_;
+  std::deque<Result<Update>> backlog_;
   /// The first event of the backlog's first update that has not been written.
   std::size_t next_ = 0;
-  std::size_t bytes_ = 0;
-  std::string refusal_;
-  Handle watch_;
+  std::ptrdiff_t bytes_ = 0;
+  std::ptrdiff_t pinned_ = 0;
+  Charge charge_;
+  std::optional<Feed> feed_;
 };
 
 void stream_events(const ExchangePtr& exchange) {
   std::string_view resume = exchange->request.header("Last-Event-ID");
   if (resume.empty()) resume = exchange->parameter("since");
   const auto after = resume.empty() ? std::nullopt : std::optional(parse_cursor(resume));
+  if (!exchange->parameter("key").empty())
+    exchange->caller->need_key(exchange->arguments[0], exchange->parameter("key"));
   exchange->client->list(exchange->arguments[0], {.limit = 0},
                          or_problem(exchange, [exchange, after](const Listing&) {
                            const auto events = std::make_shared<EventStream>(*exchange, after);

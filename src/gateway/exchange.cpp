@@ -69,6 +69,13 @@ std::uint64_t Exchange::number(const std::string& name, std::uint64_t otherwise)
               fmt::format("The parameter {} is a whole number, not {}.", name, quote(parameter(name)))};
 }
 
+Json Exchange::small_body() const {
+  if (request.body.size() > limit::value_bytes) {
+    throw Error{Code::too_large, fmt::format("This request may have up to {} bytes.", limit::value_bytes)};
+  }
+  return need(parse_json(request.body));
+}
+
 Idempotency Exchange::idempotency() const {
   const std::string_view key = request.header("Idempotency-Key");
   if (key.empty()) return {};

@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 #include "base/json.hpp"
+#include "gateway/caller.hpp"
 #include "net/http_parser.hpp"
+#include "net/stream.hpp"
 
 namespace af::gateway {
 
@@ -35,6 +37,8 @@ class Exchange {
   virtual void wake() = 0;
   /// Keeps a watch or timer until the answer is complete or the client has left.
   virtual void hold(Handle handle) = 0;
+  /// Takes the connection away from the server, unanswered. Null if that is reading ahead on it.
+  virtual net::StreamPtr take_stream() = 0;
 
   /// Empty if the query lacks it.
   const std::string& parameter(const std::string& name) const;
@@ -45,6 +49,8 @@ class Exchange {
   /// Throws an `Error` if the parameter is no number.
   std::uint64_t number(const std::string& name, std::uint64_t otherwise) const;
 
+  /// The body, for a route that reads all of it into a tree. Throws an `Error`.
+  Json small_body() const;
   /// From the header `Idempotency-Key`.
   Idempotency idempotency() const;
 
@@ -52,7 +58,8 @@ class Exchange {
   /// What the wildcards of the route stood for, decoded.
   std::vector<std::string> arguments;
   std::multimap<std::string, std::string> query;
-  /// The IL, as the principal whose token the request has.
+  /// Whose token the request has, and the IL as that principal.
+  CallerPtr caller;
   Client* client = nullptr;
 };
 using ExchangePtr = std::shared_ptr<Exchange>;

@@ -76,6 +76,14 @@ void Router::add(Route route) {
   routes_.push_back(std::move(parsed));
 }
 
+std::vector<std::string> Router::list() const {
+  std::vector<std::string> lines;
+  for (const Parsed& each : routes_) {
+    for (const std::string& method : each.methods) lines.push_back(method + " " + each.route.pattern);
+  }
+  return lines;
+}
+
 Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
   auto path = parse_target(exchange);
   if (!path) return problem({Code::invalid, "The URL is malformed. A % must be written as %25."});
@@ -92,14 +100,11 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
     allowed.insert(allowed.end(), candidate.methods.begin(), candidate.methods.end());
   }
   if (found == nullptr || found->route.needs_token) {
-    const std::string token = token_of(exchange.request.header("Authorization"));
-    exchange.client = authenticate_(token);
-    if (exchange.client == nullptr) {
-      return problem(
-          {Code::unauthenticated, std::string(token.empty() ? "A token is needed" : "The token is wrong") +
-                                      ". Send the one in admin.token, in afd's data folder, as "
-                                      "\"Authorization: Bearer\" or as the password of Basic."});
-    }
+    auto caller = authenticate_(token_of(exchange.request.header("Authorization")));
+    if (!caller) return problem(caller.error());
+    exchange.caller = std::move(*caller);
+    exchange.client = exchange.caller->client.get();
+    if (const auto within = exchange.caller->check_budget(); !within) return problem(within.error());
   }
   if (found == nullptr) {
     if (allowed.empty()) {

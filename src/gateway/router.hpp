@@ -24,14 +24,15 @@ struct Route {
 
 class Router {
  public:
-  /// Gives the client for a token, or null.
-  using Authenticate = std::function<Client*(std::string_view token)>;
+  using Authenticate = std::function<Result<CallerPtr>(std::string_view token)>;
   explicit Router(Authenticate authenticate) : authenticate_(std::move(authenticate)) {}
 
   /// The first route added wins.
   void add(Route route);
   /// Looks at a request's header, and fills in the exchange. Gives its handler, or the refusal.
   Result<const Handler*, Response> admit(Exchange& exchange) const;
+  /// Each as `METHOD PATTERN`.
+  std::vector<std::string> list() const;
 
  private:
   struct Parsed {

@@ -21,6 +21,7 @@ class Server::Answer final : public Exchange {
   void reply(const Response& response) override;
   void stream(const Response& head, Source source, std::string_view heartbeat) override;
   void wake() override;
+  net::StreamPtr take_stream() override;
   void hold(Handle handle) override {
     if (connection_ != nullptr) held_.push_back(std::move(handle));
   }
@@ -39,7 +40,10 @@ class Server::Answer final : public Exchange {
 class Server::Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Server& server, net::StreamPtr stream)
-      : server_(server), stream_(std::move(stream)), since_(server.now_) {}
+      : server_(server),
+        stream_(std::move(stream)),
+        since_(server.now_),
+        as_stranger_(server.strangers_.insert(server.strangers_.end(), this)) {}
 
   void read() {
     // Requests that are sent ahead wait in the kernel, not here.
@@ -54,6 +58,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   void respond(const Response& response) {
     if (phase_ != Phase::handling) return;
+    if (response.status == 401 || response.status == 403) report(response);
     write_head(response, fmt::format("Content-Length: {}\r\n", response.body.size()));
     if (!head_only_) output_ += response.body;
     end_answer();
@@ -86,7 +91,13 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void check_time() {
     const Duration waited = server_.now_ - since_;
     const ServerLimits& limits = server_.limits_;
-    if (phase_ == Phase::handling && peer_closed_ && answer_->is_waiting() && waited > linger) {
+    // Its wait may have begun after the dismissal.
+    close_if_dismissed();
+    if (phase_ == Phase::receiving && answer_ &&
+        server_.now_ - admitted_at_ >
+            limits.patience + std::chrono::seconds(parser_.message().body.size() / limits.slowest_body)) {
+      refuse(problem(408, "timeout", {Code::unavailable, "The body comes too slowly."}));
+    } else if (phase_ == Phase::handling && peer_closed_ && answer_->is_waiting() && waited > linger) {
       close();
     } else if (phase_ == Phase::streaming && !writing_) {
       if (waited < limits.heartbeat) return;
@@ -103,8 +114,25 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     const auto self = shared_from_this();
     end_answer();
     phase_ = Phase::closed;
-    stream_->close();
+    if (stream_) stream_->close();
+    stop_being_stranger();
     server_.connections_.erase(self);
+  }
+
+  net::StreamPtr hand_over() {
+    if (reading_ || writing_ || !input_.empty()) return nullptr;
+    net::StreamPtr stream = std::move(stream_);
+    close();
+    return stream;
+  }
+
+  void close_if_dismissed() {
+    if (!answer_ || !answer_->caller || !answer_->caller->is_dismissed) return;
+    if (phase_ == Phase::receiving) {
+      refuse(problem({Code::unauthenticated, "The token was revoked, or its rights have changed."}));
+    } else if (phase_ == Phase::streaming || answer_->is_waiting()) {
+      close();
+    }
   }
 
   void refuse(const Response& refusal) {
@@ -115,6 +143,19 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   enum class Phase { receiving, handling, streaming, finishing, lingering, closed };
+
+  void stop_being_stranger() {
+    if (as_stranger_) server_.strangers_.erase(*std::exchange(as_stranger_, std::nullopt));
+  }
+
+  void report(const Response& refusal) const {
+    if (!server_.on_refusal_ || !answer_) return;
+    // Without the query, where someone may have put a token by mistake.
+    const std::string& target = answer_->request.target;
+    server_.on_refusal_({answer_->caller ? answer_->caller->principal.name : "", stream_->peer(),
+                         answer_->request.method + " " + target.substr(0, target.find('?')),
+                         text_of(dig(json_of(refusal.body), "detail"))});
+  }
 
   void on_read(const Result<std::size_t>& size) {
     reading_ = false;
@@ -141,7 +182,10 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     if (fed) fed = parser_.feed(input_);
     if (!fed) return refuse(problem(fed.error()));
     if (parser_.message().body.size() > server_.limits_.body_bytes) return refuse(too_large());
-    if (parser_.is_done()) handle();
+    if (charge_) charge_->set(Charge::connection_bytes + parser_.message().body.capacity());
+    if (parser_.is_done()) return handle();
+    if (const auto within = charge_ ? answer_->caller->check_budget() : Result<>{}; !within)
+      refuse(problem(within.error()));
   }
 
   Response too_large() const {
@@ -159,6 +203,11 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     keep_alive_ = parser_.keep_alive();
     head_only_ = answer_->request.method == "HEAD";
     const auto admitted = server_.router_.admit(*answer_);
+    admitted_at_ = server_.now_;
+    if (answer_->caller) {
+      stop_being_stranger();
+      charge_.emplace(answer_->caller, Charge::connection_bytes);
+    }
     if (!admitted || parser_.content_length().value_or(0) > server_.limits_.body_bytes) {
       refuse(admitted ? too_large() : admitted.error());
       return false;
@@ -204,6 +253,8 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     phase_ = Phase::finishing;
     source_ = nullptr;
     heartbeat_ = {};
+    charge_.reset();
+    std::string().swap(parser_.message().body);
     if (answer_) std::exchange(answer_, nullptr)->detach();
   }
 
@@ -264,6 +315,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   Phase phase_ = Phase::receiving;
   /// When the wait for the client last began anew.
   Instant since_;
+  Instant admitted_at_;
+  std::optional<std::list<Connection*>::iterator> as_stranger_;
+  std::optional<Charge> charge_;
   std::vector<char> block_ = std::vector<char>(small_read);
   std::string input_;
   std::string output_;
@@ -291,12 +345,16 @@ void Server::Answer::stream(const Response& head, Source source, std::string_vie
   if (connection_ != nullptr) connection_->begin_stream(head, std::move(source), heartbeat);
 }
 
+net::StreamPtr Server::Answer::take_stream() {
+  return connection_ != nullptr ? connection_->hand_over() : nullptr;
+}
+
 void Server::Answer::wake() {
   if (connection_ != nullptr) connection_->wake();
 }
 
-Server::Server(Loop& loop, const Router& router, ServerLimits limits)
-    : loop_(loop), router_(router), limits_(limits) {
+Server::Server(Loop& loop, const Router& router, ServerLimits limits, OnRefusal on_refusal)
+    : loop_(loop), router_(router), limits_(limits), on_refusal_(std::move(on_refusal)) {
   tick();
 }
 
@@ -305,10 +363,18 @@ Server::~Server() {
 }
 
 void Server::serve(net::StreamPtr stream) {
-  if (connections_.size() >= limits_.connections) return;
+  if (connections_.size() >= limits_.connections) {
+    if (strangers_.empty()) return;
+    strangers_.front()->close();
+  }
   const auto connection = std::make_shared<Connection>(*this, std::move(stream));
   connections_.insert(connection);
   connection->read();
+}
+
+void Server::close_dismissed() {
+  for (const auto& connection : std::vector(connections_.begin(), connections_.end()))
+    connection->close_if_dismissed();
 }
 
 void Server::tick() {

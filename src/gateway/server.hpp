@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <unordered_set>
 
@@ -10,10 +11,12 @@
 namespace af::gateway {
 
 struct ServerLimits {
-  std::size_t body_bytes = std::size_t{32} << 20;
+  std::size_t body_bytes = limit::request_bytes;
   std::size_t connections = 20'000;
   /// For a request's header, and for any progress in its body or in taking the answer.
   Duration patience = std::chrono::seconds(60);
+  /// Beyond that patience, a body must come at this many bytes a second.
+  std::size_t slowest_body = 16 << 10;
   Duration idle = std::chrono::minutes(5);
   Duration heartbeat = std::chrono::seconds(15);
 };
@@ -21,10 +24,12 @@ struct ServerLimits {
 /// HTTP/1.1 for a router's routes. A connection has one request in hand at a time.
 class Server {
  public:
-  Server(Loop& loop, const Router& router, ServerLimits limits = {});
+  Server(Loop& loop, const Router& router, ServerLimits limits = {}, OnRefusal on_refusal = {});
   ~Server();
 
   void serve(net::StreamPtr stream);
+  /// Ends what dismissed callers have open, but lets a write that is under way have its answer.
+  void close_dismissed();
   std::size_t connection_count() const { return connections_.size(); }
   std::uint64_t request_count() const { return requests_; }
 
@@ -39,6 +44,9 @@ class Server {
   const Router& router_;
   ServerLimits limits_;
   std::unordered_set<std::shared_ptr<Connection>> connections_;
+  /// Those that have shown no token yet, oldest first. When there is no room, they make way.
+  std::list<Connection*> strangers_;
+  OnRefusal on_refusal_;
   std::uint64_t requests_ = 0;
   Instant now_;
   Handle ticker_;

@@ -14,7 +14,11 @@ void add_event_routes(Router& router);
 
 /// Answers with a JSON array of the entries, as `write` spells each, without holding all of it in memory.
 void stream_entries(Exchange& exchange, const Response& head, std::vector<EntryPtr> entries,
-                    void (*write)(const Entry&, std::string& out));
+                    std::function<void(const Entry&, std::string& out)> write);
+
+/// The value as JSON, if need be made in `room`. Fails if `type` is no longer the value's.
+Result<std::string_view> json_of_value(const Entry& entry, const std::optional<il::MessageType>& type,
+                                       std::string& room);
 
 /// As in `Last-Event-ID`.
 std::string to_text(const Cursor& cursor);

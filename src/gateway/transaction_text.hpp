@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 
 namespace af::gateway {
 

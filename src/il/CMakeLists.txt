@@ -1,1 +1,1 @@
-af_part(il af_base)
+af_part(il af_base PRIVATE protobuf::libprotobuf)

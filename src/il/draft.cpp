@@ -18,12 +18,29 @@ const TopicConfig* Draft::topic(std::string_view name) {
   return found ? &found->config : nullptr;
 }
 
-EntryPtr Draft::get(std::string_view topic, std::string_view key) {
-  const Overlay& source = *overlay(topic);
-  if (const auto slot = source.slots.find(key); slot != source.slots.end()) return slot->second.entry;
+EntryPtr Draft::in_base(const Overlay& source, std::string_view key) {
   if (source.base == nullptr) return nullptr;
   const auto found = source.base->entries.find(key);
   return found == source.base->entries.end() ? nullptr : found->second;
+}
+
+EntryPtr Draft::get(std::string_view topic, std::string_view key) {
+  const Overlay& source = *overlay(topic);
+  const auto slot = source.slots.find(key);
+  return slot != source.slots.end() ? slot->second.entry : in_base(source, key);
+}
+
+EntryPtr Draft::before(std::string_view topic, std::string_view key) {
+  const Overlay& source = *overlay(topic);
+  const auto found = source.slots.find(key);
+  if (found == source.slots.end()) return in_base(source, key);
+  const Slot& slot = found->second;
+  return slot.written != revision_ ? slot.entry : slot.earlier ? *slot.earlier : in_base(source, key);
+}
+
+Result<MessageType> Draft::type_of(const TopicConfig& topic) {
+  return state_.schemas().type(topic.type_file, topic.type,
+                               [this](const std::string& file) { return get(types_topic, file); });
 }
 
 std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefix) {
@@ -45,20 +62,23 @@ std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefi
   return entries;
 }
 
-void Draft::write(Overlay& target, Event::Kind kind, std::string key, std::string value) {
-  auto entry =
-      std::make_shared<const Entry>(Entry{std::move(key), std::move(value), revision_, time_, writer_->name});
+void Draft::write(Overlay& target, Event::Kind kind, std::string key, std::string value,
+                  std::string requester) {
+  const bool is_put = kind == Event::Kind::put;
+  auto entry = std::make_shared<const Entry>(Entry{std::move(key), std::move(value), revision_, time_,
+                                                   writer_->name, is_put && !target.config.type.empty()});
   const auto [slot, fresh] = target.slots.try_emplace(entry->key);
   slot_undo_.push_back({&target.slots, slot, fresh ? std::nullopt : std::optional(slot->second)});
   Slot& current = slot->second;
-  const bool is_put = kind == Event::Kind::put;
+  if (std::exchange(current.written, revision_) != revision_ && !fresh) current.earlier = current.entry;
   // Nobody could see the first of two puts in one transaction, so the second takes its place.
   if (is_put && current.entry && current.entry->revision == revision_) {
     current.entry = events_[current.event].entry = std::move(entry);
     return;
   }
-  current = {is_put ? entry : nullptr, events_.size()};
-  events_.push_back({kind, target.config.name, std::move(entry)});
+  current.entry = is_put ? entry : nullptr;
+  current.event = events_.size();
+  events_.push_back({kind, target.config.name, std::move(entry), std::move(requester)});
   is_persistent_.push_back(target.config.persistent);
 }
 
@@ -67,7 +87,10 @@ void Draft::put(std::string_view topic, std::string key, std::string value) {
 }
 
 void Draft::erase(std::string_view topic, std::string key, std::string reply, Event::Kind kind) {
-  if (get(topic, key)) write(*overlay(topic), kind, std::move(key), std::move(reply));
+  const EntryPtr erased = get(topic, key);
+  Overlay& target = *overlay(topic);
+  if (erased)
+    write(target, kind, std::move(key), std::move(reply), target.config.requests ? erased->writer : "");
 }
 
 Draft::OverlayPtr& Draft::overlay_to_replace(const std::string& name) {
@@ -126,6 +149,7 @@ void Draft::abandon() {
 std::vector<Event> Draft::keep(std::vector<Event>& persistent) {
   for (std::size_t i = 0; i < events_.size(); ++i) {
     if (is_persistent_[i]) persistent.push_back(events_[i]);
+    if (events_[i].kind == Event::Kind::put) added_bytes_ += weight_of(*events_[i].entry);
   }
   return std::move(events_);
 }

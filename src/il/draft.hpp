@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,6 +23,10 @@ class Draft {
   const TopicConfig* topic(std::string_view name);
   std::size_t topic_count() const { return state_.topics().size() + created_; }
   EntryPtr get(std::string_view topic, std::string_view key);
+  /// As it was when the open transaction began.
+  EntryPtr before(std::string_view topic, std::string_view key);
+  /// Of a typed topic.
+  Result<MessageType> type_of(const TopicConfig& topic);
   /// In key order.
   std::vector<EntryPtr> list(std::string_view topic, std::string_view prefix = {});
 
@@ -37,6 +42,9 @@ class Draft {
   Time time() const { return time_; }
   const Principal& writer() const { return *writer_; }
   const std::vector<Event>& events() const { return events_; }
+  bool has_persistent_events() const { return std::ranges::count(is_persistent_, true) > 0; }
+  /// The most that the transactions kept so far have added to the state's bytes.
+  std::size_t added_bytes() const { return added_bytes_; }
 
   void begin(Revision revision, Time time, const Principal& writer);
   /// Takes back all that the open transaction did.
@@ -50,6 +58,9 @@ class Draft {
     EntryPtr entry;
     /// Where the put stands among its transaction's events.
     std::size_t event = 0;
+    /// The last transaction that wrote it, and what an earlier one of the batch had left.
+    Revision written = 0;
+    std::optional<EntryPtr> earlier;
   };
   using Slots = std::map<std::string, Slot, std::less<>>;
   struct Overlay {
@@ -70,14 +81,17 @@ class Draft {
     TopicConfig config;
   };
 
+  static EntryPtr in_base(const Overlay& source, std::string_view key);
   OverlayPtr& overlay(std::string_view name);
   OverlayPtr& overlay_to_replace(const std::string& name);
-  void write(Overlay& target, Event::Kind kind, std::string key, std::string value);
+  void write(Overlay& target, Event::Kind kind, std::string key, std::string value,
+             std::string requester = {});
 
   const State& state_;
   /// Null for a topic that does not exist.
   std::unordered_map<std::string, OverlayPtr> overlays_;
   std::size_t created_ = 0;
+  std::size_t added_bytes_ = 0;
 
   Revision revision_ = 0;
   Time time_;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
-#include "base/crypto.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "il/definitions.hpp"
+#include "il/grant.hpp"
+#include "il/receipts.hpp"
 
 namespace af::il {
 namespace {
@@ -23,10 +25,14 @@ Result<> check_key(const std::string& key) {
   return {};
 }
 
-Result<> check_operation(const Operation& operation) {
+Result<> check_operation(const Operation& operation, std::size_t value_bytes) {
   if (auto key = check_key(operation.key); !key) return key;
-  if (operation.value.size() > limit::value_bytes) {
-    return Error{Code::too_large, fmt::format("A value may have up to {} bytes.", limit::value_bytes)};
+  if (operation.value.size() > value_bytes) {
+    return Error{Code::too_large, fmt::format("A value may have up to {} bytes.", value_bytes)};
+  }
+  if (!operation.type.empty()) {
+    if (operation.kind == Operation::Kind::put) return {};
+    return Error{Code::invalid, "A reply is JSON, so it has no type."};
   }
   if (operation.kind == Operation::Kind::put || !operation.value.empty()) return check_json(operation.value);
   return {};
@@ -41,8 +47,8 @@ Error blame(Error error, const Transaction& transaction, const Operation& operat
 
 Result<const TopicConfig*> visible_topic(Draft& draft, const std::string& name) {
   const TopicConfig* config = draft.topic(name);
-  if (config == nullptr || (config->name == receipts_topic && !draft.writer().system)) {
-    return no_such_topic(draft.committed(), name);
+  if (config == nullptr || (is_hidden(lower(name)) && !draft.writer().is_system())) {
+    return no_such_topic(draft.committed(), draft.writer(), name);
   }
   return config;
 }
@@ -53,7 +59,21 @@ std::string spelt_key(Draft& draft, const TopicConfig& topic, const std::string&
   return named != nullptr ? named->name : key;
 }
 
+/// A condition tells whether a key exists, so it needs the right to read or to write that key.
+Result<> check_right_to_ask(Draft& draft, const Condition& condition) {
+  const State& state = draft.committed();
+  const Principal& writer = draft.writer();
+  const std::string id = state.id_of(condition.topic);
+  const std::string subject = id == topics_id ? state.id_of(condition.key) : id;
+  if (!may_read(state, writer, subject) && !may_write(state, writer, subject)) {
+    return no_right(writer, "read", id == topics_id ? condition.key : condition.topic);
+  }
+  if (id == topics_id || sees_key(state, writer, id, condition.key, nullptr)) return {};
+  return not_yours(writer, condition.topic, condition.key);
+}
+
 Result<> check_condition(Draft& draft, const Condition& condition) {
+  if (auto allowed = check_right_to_ask(draft, condition); !allowed) return allowed;
   const auto topic = visible_topic(draft, condition.topic);
   if (!topic) return topic.error();
   const EntryPtr entry = draft.get(condition.topic, spelt_key(draft, **topic, condition.key));
@@ -65,51 +85,34 @@ Result<> check_condition(Draft& draft, const Condition& condition) {
                condition.key};
 }
 
-bool is_reserved(const std::string& name) {
-  for (const std::string_view prefix : {"AF", "internal"}) {
-    if (name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
-      return true;
-    }
-  }
-  const std::string id = lower(name);
-  return id == "healthz" || id == "readyz" || id == "metrics" || id == receipts_id;
-}
-
-Result<std::string> write_topic_list(Draft& draft, const Operation& operation) {
-  const bool is_put = operation.kind == Operation::Kind::put;
-  auto config = is_put ? parse_topic_config(operation.key, operation.value) : TopicConfig{operation.key};
-  if (!config) return config.error();
-  const State& state = draft.committed();
-  const TopicConfig* existing = draft.topic(config->name);
-  if (existing != nullptr) config->name = existing->name;
-  if (state.built_in(state.id_of(config->name)) != nullptr || is_reserved(config->name)) {
-    return Error{Code::forbidden, "The topic name " + quote(config->name) + " belongs to the framework."};
-  }
-  if (!is_put) {
-    if (existing != nullptr) draft.drop_topic(config->name);
-  } else if (existing == nullptr && draft.topic_count() >= limit::topics) {
-    return Error{Code::too_large, fmt::format("An IL may have up to {} topics.", limit::topics)};
-  } else if (existing != nullptr && existing->persistent != config->persistent) {
-    return Error{Code::conflict,
-                 "The topic " + config->name +
-                     " exists with another durability. To change that, "
-                     "remove the topic and create it again.",
-                 "/durability"};
-  } else if (existing == nullptr || to_text(*existing) != to_text(*config)) {
-    draft.define_topic(*config);
-  }
-  return config->name;
-}
-
-Result<std::string> key_of_put(const TopicConfig& topic, const Operation& put) {
+std::string key_in_json(const std::string& key_field, std::string_view value) {
   std::string own;
-  if (!topic.key_field.empty()) {
-    for (const RawMember& member : raw_members(put.value)) {
-      if (member.name != topic.key_field) continue;
-      const Json field = json_of(member.text);
-      own = field.is_number() ? std::string(member.text) : text_of(field);
-    }
+  for (const RawMember& member : key_field.empty() ? std::vector<RawMember>{} : raw_members(value)) {
+    if (member.name != key_field) continue;
+    const Json field = json_of(member.text);
+    own = field.is_number() ? std::string(member.text) : text_of(field);
   }
+  return own;
+}
+
+/// A value as its topic stores it, and the key that it has in the topic's key field.
+struct Fitted {
+  std::string value;
+  std::string key;
+};
+
+Result<Fitted> fit_value(Draft& draft, const TopicConfig& topic, const Operation& put) {
+  if (topic.type.empty()) return Fitted{put.value, key_in_json(topic.key_field, put.value)};
+  const auto type = draft.type_of(topic);
+  if (!type) return type.error();
+  auto bytes = put.type.empty() ? type->from_json(put.value) : put.value;
+  if (!bytes) return bytes.error();
+  auto key = type->check(*bytes, topic.key_field);
+  if (!key) return key.error();
+  return Fitted{std::move(*bytes), std::move(*key)};
+}
+
+Result<std::string> key_of_put(const TopicConfig& topic, const Operation& put, const std::string& own) {
   if (!put.key.empty() && (own.empty() || own == put.key)) return put.key;
   if (topic.key_field.empty()) {
     return Error{Code::invalid,
@@ -136,30 +139,53 @@ Result<std::string> write_plain(Draft& draft, const TopicConfig& topic, const Op
                 refuses ? Event::Kind::refuse : Event::Kind::erase);
     return operation.key;
   }
-  auto key = key_of_put(topic, operation);
+  auto fitted = fit_value(draft, topic, operation);
+  if (!fitted) return fitted.error();
+  auto key = key_of_put(topic, operation, fitted->key);
   if (!key) return key;
   if (topic.requests && draft.get(topic.name, *key)) {
     return Error{Code::conflict, "The request " + quote(*key) + " is still pending."};
   }
-  draft.put(topic.name, *key, operation.value);
+  draft.put(topic.name, *key, std::move(fitted->value));
   return key;
 }
 
-Result<Commit::Outcome> carry_out(Draft& draft, const Operation& operation, bool& hooked) {
+/// What the end of a transaction has to look at.
+struct Touched {
+  bool hooks = false;
+  bool definitions = false;
+};
+
+Result<Commit::Outcome> carry_out(Draft& draft, const Operation& operation, Touched& touched) {
+  const std::string id = draft.committed().id_of(operation.topic);
+  const BuiltIn* built_in = draft.committed().built_in(id);
+  if (built_in != nullptr && built_in->read_only && !draft.writer().is_system()) {
+    return Error{Code::forbidden, "Only afd itself writes the topic " + built_in->config.name + "."};
+  }
+  // Before the topic is looked for, so that the answer does not tell whether it exists.
+  if (!may_write(draft.committed(), draft.writer(), id)) {
+    if (built_in == nullptr || !built_in->admin_only) {
+      return no_right(draft.writer(), "write",
+                      built_in == nullptr || built_in->acts_on.empty() ? operation.topic : built_in->acts_on);
+    }
+    return Error{Code::forbidden, "Only an admin writes the topic " + built_in->config.name + "."};
+  }
   const auto found = visible_topic(draft, operation.topic);
   if (!found) return found.error();
   const TopicConfig& topic = **found;
-  const BuiltIn* built_in = draft.committed().built_in(lower(topic.name));
-  if (built_in != nullptr && built_in->read_only && !draft.writer().system) {
-    return Error{Code::forbidden, "Only afd itself writes the topic " + topic.name + "."};
+  if (!operation.type.empty() && operation.type != topic.type) {
+    return Error{Code::invalid, fmt::format("The topic {} holds {}, not {}.", topic.name,
+                                            topic.type.empty() ? "JSON" : topic.type, quote(operation.type))};
   }
   const bool is_put = operation.kind == Operation::Kind::put;
   const bool erases = !is_put && draft.get(topic.name, spelt_key(draft, topic, operation.key));
   const bool has_hook = built_in != nullptr && built_in->hook;
-  hooked = hooked || has_hook;
-  auto key = has_hook                     ? built_in->hook(draft, operation)
-             : topic.name == topics_topic ? write_topic_list(draft, operation)
-                                          : write_plain(draft, topic, operation);
+  touched.hooks |= has_hook;
+  touched.definitions |= id == topics_id || id == types_id;
+  auto key = has_hook          ? built_in->hook(draft, operation)
+             : id == topics_id ? write_topic_list(draft, operation)
+             : id == types_id  ? write_type_list(draft, operation)
+                               : write_plain(draft, topic, operation);
   if (!key) return key.error();
   return Commit::Outcome{std::move(*key), is_put || erases ? draft.revision() : 0, is_put && topic.requests};
 }
@@ -169,14 +195,17 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
     if (auto held = check_condition(draft, condition); !held) return held.error();
   }
   Commit commit;
-  bool hooked = false;
+  Touched touched;
   for (const Operation& operation : transaction.operations) {
-    auto outcome = carry_out(draft, operation, hooked);
+    auto outcome = carry_out(draft, operation, touched);
     if (!outcome) return blame(outcome.error(), transaction, operation);
     commit.outcomes.push_back(std::move(*outcome));
   }
-  if (const auto& finish = draft.committed().rules().finish; hooked && finish) {
-    if (auto finished = finish(draft); !finished) return finished.error();
+  if (auto typed = touched.definitions ? check_types(draft) : Result<>{}; !typed) return typed.error();
+  if (touched.hooks) {
+    const auto& finish = draft.committed().rules().finish;
+    if (auto finished = finish ? finish(draft) : Result<>{}; !finished) return finished.error();
+    audit_changes(draft);
   }
   // Only now is it known which puts have left their key as it was.
   for (std::size_t i = 0; i < commit.outcomes.size(); ++i) {
@@ -193,37 +222,43 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
   return commit;
 }
 
-std::string fingerprint_of(const Transaction& transaction) {
-  Json parts = Json::array();
-  for (const Condition& each : transaction.conditions) parts.push_back({each.topic, each.key, each.revision});
-  for (const Operation& each : transaction.operations) {
-    parts.push_back({each.kind, each.topic, each.key, each.value});
+/// A full IL still takes deletes, whatever does not make it grow, and an admin's deployments.
+Result<> check_room(Draft& draft, const Transaction& transaction, std::size_t most) {
+  std::size_t added = 0;
+  for (const Event& event : draft.events())
+    added += event.kind == Event::Kind::put ? weight_of(*event.entry) : 0;
+  const State& state = draft.committed();
+  const auto is_exempt = [&](const Operation& each) {
+    return each.kind != Operation::Kind::put ||
+           (draft.writer().is_admin() && state.built_in(state.id_of(each.topic)) != nullptr);
+  };
+  if (state.bytes() + draft.added_bytes() + added <= most ||
+      std::ranges::all_of(transaction.operations, is_exempt)) {
+    return {};
   }
-  return fingerprint(dump(parts));
-}
-
-Result<Commit> repeat(const Entry& receipt, const std::string& request) {
-  const Json stored = json_of(receipt.value);
-  if (dig(stored, "request") != request) {
-    return Error{Code::conflict, "This idempotency key was already used for a different request."};
+  std::size_t freed = 0;
+  for (const Event& event : draft.events()) {
+    const EntryPtr replaced =
+        draft.topic(event.topic) != nullptr ? draft.before(event.topic, event.entry->key) : nullptr;
+    freed += replaced ? weight_of(*replaced) : 0;
   }
-  Commit commit{
-      .cursor = {.revision = receipt.revision}, .repeated = true, .memo = text_of(dig(stored, "memo"))};
-  for (const Json& outcome : dig(stored, "outcomes")) {
-    commit.outcomes.push_back({outcome[0], outcome[1], outcome[2], outcome[1] == receipt.revision});
-  }
-  return commit;
+  if (added <= freed) return {};
+  return Error{
+      Code::storage_full,
+      fmt::format(
+          "The IL has reached its limit of {} bytes. Delete something, or raise afd's --max-data-size.",
+          most)};
 }
 
 }  // namespace
 
-Result<> check_shape(const Transaction& transaction) {
+Result<> check_shape(const Transaction& transaction, std::size_t value_bytes) {
   if (transaction.operations.size() + transaction.conditions.size() > limit::operations) {
     return Error{Code::too_large, fmt::format("A transaction may have up to {} operations and conditions.",
                                               limit::operations)};
   }
   for (const Operation& operation : transaction.operations) {
-    if (auto checked = check_operation(operation); !checked) {
+    if (auto checked = check_operation(operation, value_bytes); !checked) {
       return blame(checked.error(), transaction, operation);
     }
   }
@@ -231,24 +266,19 @@ Result<> check_shape(const Transaction& transaction) {
     return Error{Code::too_large,
                  fmt::format("An idempotency key may have up to {} bytes.", limit::idempotency_key_bytes)};
   }
+  if (transaction.idempotency.memo.size() > limit::request_bytes / 4) {
+    return Error{Code::too_large, fmt::format("A memo may have up to {} bytes.", limit::request_bytes / 4)};
+  }
   return check_key(transaction.idempotency.key);
 }
 
-Result<Commit> evaluate(Draft& draft, const Transaction& transaction) {
-  if (transaction.idempotency.key.empty()) return evaluate_once(draft, transaction);
-  // The hash keeps principals apart, whatever their names hold.
-  std::string key = fingerprint(draft.writer().name) + transaction.idempotency.key;
-  const Idempotency& given = transaction.idempotency;
-  const std::string request = given.request.empty() ? fingerprint_of(transaction) : given.request;
-  if (const EntryPtr receipt = draft.get(receipts_topic, key)) return repeat(*receipt, request);
+Result<Commit> evaluate(Draft& draft, const Transaction& transaction, const Bounds& bounds, Revision booted) {
+  if (auto earlier = earlier_answer(draft, transaction)) return std::move(*earlier);
   auto commit = evaluate_once(draft, transaction);
-  if (!commit) return commit;
-  Json outcomes = Json::array();
-  for (const Commit::Outcome& each : commit->outcomes) {
-    outcomes.push_back({each.key, each.revision, each.request});
-  }
-  draft.put(receipts_topic, std::move(key),
-            dump({{"request", request}, {"outcomes", outcomes}, {"memo", given.memo}}));
+  // A mere reader must not be able to fill the IL with receipts.
+  if (!commit || (draft.writer().role == Role::none && draft.writer().write.empty())) return commit;
+  if (auto room = check_room(draft, transaction, bounds.data_bytes); !room) return room.error();
+  if (auto kept = keep_receipt(draft, transaction, *commit, booted); !kept) return kept.error();
   return commit;
 }
 

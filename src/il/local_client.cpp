@@ -8,28 +8,37 @@ class Store::LocalClient final : public Client {
   LocalClient(Store& store, Principal principal)
       : store_(store), principal_(std::make_shared<const Principal>(std::move(principal))) {}
 
-  const std::string& il_id() const override { return store_.id_; }
+  std::string il_id() const override { return store_.id_; }
 
   void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override {
-    const Topic* source = find(topic);
-    if (source == nullptr) return done(no_such_topic(store_.state_, topic));
-    const Topic* named = source->config.name == topics_topic ? find(key) : nullptr;
-    const auto found = source->entries.find(named != nullptr ? named->config.name : key);
-    if (found != source->entries.end()) return done(found->second);
-    done(Error{Code::not_found, "The topic " + source->config.name + " has no key " + quote(key) + ".", "",
-               key});
+    const State& state = store_.state_;
+    const std::string id = state.id_of(topic);
+    const auto source = readable(id, topic);
+    if (!source) return done(source.error());
+    const std::string& name = (*source)->config.name;
+    const Topic* named = id == topics_id ? state.find(state.id_of(key)) : nullptr;
+    const auto found = (*source)->entries.find(named != nullptr ? named->config.name : key);
+    EntryPtr entry = found != (*source)->entries.end() ? found->second : nullptr;
+    if (!sees_key(state, *principal_, id, key, entry.get())) return done(not_yours(*principal_, name, key));
+    if (entry) return done(std::move(entry));
+    done(Error{Code::not_found, "The topic " + name + " has no key " + quote(key) + ".", "", key});
   }
 
   void list(const std::string& topic, const Range& range, Done<Listing> done) override {
-    const Topic* source = find(topic);
-    if (source == nullptr) return done(no_such_topic(store_.state_, topic));
-    const auto& entries = source->entries;
+    const State& state = store_.state_;
+    const std::string id = state.id_of(topic);
+    const auto source = readable(id, topic);
+    if (!source) return done(source.error());
+    const auto& entries = (*source)->entries;
+    const bool is_partial = sees_only_part(state, *principal_, id);
     Listing listing{store_.cursor_};
     auto at =
         range.after < range.prefix ? entries.lower_bound(range.prefix) : entries.upper_bound(range.after);
     for (; at != entries.end() && at->first.starts_with(range.prefix) && listing.entries.size() < range.limit;
          ++at) {
-      listing.entries.push_back(at->second);
+      if (!is_partial || sees_key(state, *principal_, id, at->first, at->second.get())) {
+        listing.entries.push_back(at->second);
+      }
     }
     done(std::move(listing));
   }
@@ -39,21 +48,30 @@ class Store::LocalClient final : public Client {
   }
 
   Handle watch(WatchRequest request, Watcher watcher) override {
-    return store_.watches_.add(request, std::move(watcher), store_.cursor_);
+    return store_.watches_.add(request, principal_, std::move(watcher), store_.cursor_);
   }
 
  private:
-  const Topic* find(const std::string& name) const {
-    const std::string id = store_.state_.id_of(name);
-    return id == receipts_id ? nullptr : store_.state_.find(id);
+  Result<const Topic*> readable(const std::string& id, const std::string& name) const {
+    if (!may_read(store_.state_, *principal_, id)) return no_right(*principal_, "read", name);
+    const Topic* found = is_hidden(id) ? nullptr : store_.state_.find(id);
+    if (found == nullptr) return no_such_topic(store_.state_, *principal_, name);
+    return found;
   }
 
   Store& store_;
   std::shared_ptr<const Principal> principal_;
 };
 
+Principal Store::prepared(Principal principal) const {
+  for (auto* patterns : {&principal.read, &principal.write}) {
+    for (std::string& pattern : *patterns) pattern = state_.id_of(pattern);
+  }
+  return principal;
+}
+
 std::unique_ptr<Client> Store::connect(Principal principal) {
-  return std::make_unique<LocalClient>(*this, std::move(principal));
+  return std::make_unique<LocalClient>(*this, prepared(std::move(principal)));
 }
 
 }  // namespace af::il

@@ -1,12 +1,17 @@
 #include "il/state.hpp"
 
 #include "base/text.hpp"
+#include "il/grant.hpp"
 
 namespace af::il {
 
 State::State(Rules rules) : rules_(std::move(rules)) {
   rules_.topics.push_back({.config = {.name = topics_topic, .key_field = "name"}});
-  topics_[std::string(receipts_id)].config.name = receipts_topic;
+  rules_.topics.push_back({.config = {types_topic}});
+  rules_.topics.push_back({.config = {tokens_topic}, .hook = write_grant, .admin_only = true});
+  rules_.topics.push_back({.config = {audit_topic}, .read_only = true});
+  topics_[lower(receipts_topic)].config = {receipts_topic};
+  topics_[lower(volatile_receipts_topic)].config = {volatile_receipts_topic, false};
   Topic& list = topics_[std::string(topics_id)];
   for (const BuiltIn& topic : rules_.topics) {
     const std::string id = lower(topic.config.name);
@@ -35,8 +40,34 @@ const BuiltIn* State::built_in(const std::string& id) const {
   return found == built_ins_.end() ? nullptr : found->second;
 }
 
+EntryPtr State::get(std::string_view topic, std::string_view key) const {
+  const Topic* source = find(id_of(topic));
+  if (source == nullptr) return nullptr;
+  const auto found = source->entries.find(key);
+  return found == source->entries.end() ? nullptr : found->second;
+}
+
+std::optional<MessageType> State::type_of(std::string_view topic) const {
+  const Topic* source = find(id_of(topic));
+  if (source == nullptr || source->config.type.empty()) return std::nullopt;
+  auto type = schemas_.type(source->config.type_file, source->config.type,
+                            [this](const std::string& file) { return get(types_topic, file); });
+  return type ? std::optional(std::move(*type)) : std::nullopt;
+}
+
+void State::seed() {
+  for (const BuiltIn& topic : rules_.topics) {
+    for (const auto& [key, value] : topic.seed) {
+      put(topics_.at(lower(topic.config.name)),
+          std::make_shared<const Entry>(Entry{key, value, 1, {}, "afd"}));
+    }
+  }
+}
+
 void State::put(Topic& topic, const EntryPtr& entry) {
-  topic.entries.insert_or_assign(topic.entries.end(), entry->key, entry);
+  EntryPtr& place = topic.entries.try_emplace(topic.entries.end(), entry->key)->second;
+  bytes_ = bytes_ + weight_of(*entry) - (place ? weight_of(*place) : 0);
+  place = entry;
   if (topic.config.name == topics_topic) {
     topics_[lower(entry->key)].config = *parse_topic_config(entry->key, entry->value);
   }
@@ -45,11 +76,12 @@ void State::put(Topic& topic, const EntryPtr& entry) {
 void State::apply(const Event& event) {
   const std::string id = lower(event.topic);
   if (event.kind == Event::Kind::drop) {
+    for (const auto& [key, entry] : topics_.at(id).entries) bytes_ -= weight_of(*entry);
     topics_.erase(id);
   } else if (event.kind == Event::Kind::put) {
     put(topics_.at(id), event.entry);
-  } else {
-    topics_.at(id).entries.erase(event.entry->key);
+  } else if (const auto erased = topics_.at(id).entries.extract(event.entry->key)) {
+    bytes_ -= weight_of(*erased.mapped());
   }
 }
 
@@ -73,10 +105,11 @@ std::vector<Checkpoint::Part> State::persistent_parts() const {
   return parts;
 }
 
-Error no_such_topic(const State& state, std::string_view name) {
+Error no_such_topic(const State& state, const Principal& principal, std::string_view name) {
   std::vector<std::string> names;
   for (const auto& [key, entry] : state.find(std::string(topics_id))->entries) {
-    if (names.size() < 200) names.push_back(key);
+    if (names.size() == 200) break;
+    if (may_read(state, principal, lower(key))) names.push_back(key);
   }
   const std::string hint = suggestion(name, names);
   return {Code::no_topic, "There is no topic " + quote(name) + "." +

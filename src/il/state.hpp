@@ -3,6 +3,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "il/message_type.hpp"
 #include "il/rules.hpp"
 #include "il/storage.hpp"
 #include "il/topic.hpp"
@@ -20,7 +21,16 @@ class State {
   const Topic* find(const std::string& id) const;
   const BuiltIn* built_in(const std::string& id) const;
   const std::unordered_map<std::string, Topic>& topics() const { return topics_; }
+  /// Null if there is no such topic or key.
+  EntryPtr get(std::string_view topic, std::string_view key) const;
+  /// None for a JSON topic, or one that does not exist.
+  std::optional<MessageType> type_of(std::string_view topic) const;
+  Schemas& schemas() const { return schemas_; }
+  /// The `weight_of` all entries.
+  std::size_t bytes() const { return bytes_; }
 
+  /// For an IL that has no checkpoint yet.
+  void seed();
   void apply(const Event& event);
   void restore(const Checkpoint::Part& part);
   std::vector<Checkpoint::Part> persistent_parts() const;
@@ -32,11 +42,23 @@ class State {
   std::unordered_map<std::string, Topic> topics_;
   std::unordered_map<std::string, std::string> aliases_;
   std::unordered_map<std::string, const BuiltIn*> built_ins_;
+  mutable Schemas schemas_;
+  std::size_t bytes_ = 0;
 };
 
-Error no_such_topic(const State& state, std::string_view name);
+/// Roughly the memory that an entry takes.
+inline std::size_t weight_of(const Entry& entry) {
+  constexpr std::size_t overhead = 256;
+  return overhead + entry.key.size() + entry.value.size();
+}
+
+Error no_such_topic(const State& state, const Principal& principal, std::string_view name);
 
 inline constexpr std::string_view topics_id = "internaltopics";
-inline constexpr std::string_view receipts_id = "internalreceipts";
+inline constexpr std::string_view types_id = "internaltypes";
+
+inline bool is_hidden(std::string_view id) {
+  return id == "internalreceipts" || id == "internalvolatilereceipts";
+}
 
 }  // namespace af::il

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 
 // The seam between the IL and whatever keeps it: an ordered log of evaluated transactions, and checkpoints.
 namespace af::il {

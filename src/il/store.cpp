@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "il/evaluate.hpp"
 
 namespace af::il {
 namespace {
@@ -15,10 +14,14 @@ constexpr Revision reserved_block = 10'000;
 /// A batch takes no more transactions once it is this large.
 constexpr std::size_t full_batch_bytes = std::size_t{8} << 20;
 
+bool is_receipt(const Event& event) {
+  return event.topic == receipts_topic || event.topic == volatile_receipts_topic;
+}
+
 std::size_t bytes_in(const Checkpoint& checkpoint) {
   std::size_t bytes = 0;
   for (const Checkpoint::Part& part : checkpoint.parts) {
-    for (const EntryPtr& entry : part.entries) bytes += weight_of({.entry = entry});
+    for (const EntryPtr& entry : part.entries) bytes += weight_of(*entry);
   }
   return bytes;
 }
@@ -39,11 +42,12 @@ Store::Store(Loop& loop, Storage& storage, Rules rules, StoreOptions options)
   reserved_ = checkpoint.reserved;
   latest_time_ = checkpoint.time;
   bytes_in_checkpoint_ = bytes_in(checkpoint);
+  if (checkpoint.head == 0) state_.seed();
   for (const Checkpoint::Part& part : checkpoint.parts) state_.restore(part);
   watches_.forget_until(checkpoint.history_floor);
   for (Batch& batch : recovered.log) absorb(std::move(batch), checkpoint.head);
   // The restart is a revision of its own: it is the change in which VOLATILE values went.
-  used_ = cursor_.revision = std::max(stored_head_, reserved_) + 1;
+  booted_ = used_ = cursor_.revision = std::max(stored_head_, reserved_) + 1;
   watches_.restarted_at(used_);
   expire_receipts();
 }
@@ -64,15 +68,18 @@ void Store::publish(Change change, bool apply) {
   for (const Event& event : change.events) {
     if (!apply) break;
     state_.apply(event);
-    bytes_since_checkpoint_ += weight_of(event);
+    bytes_since_checkpoint_ += weight_of(*event.entry);
     latest_time_ = std::max(latest_time_, event.entry->time);
   }
   cursor_.revision = change.revision;
+  std::erase_if(change.events, is_receipt);
   watches_.publish(std::move(change), cursor_.epoch);
 }
 
 void Store::submit(Submitted submitted) {
-  if (auto shaped = check_shape(submitted.transaction); !shaped) {
+  const std::size_t value_bytes =
+      submitted.writer->is_system() ? limit::request_bytes : options_.bounds.value_bytes;
+  if (auto shaped = check_shape(submitted.transaction, value_bytes); !shaped) {
     submitted.done(shaped.error());
     return;
   }
@@ -90,7 +97,7 @@ Batch Store::evaluate_batch() {
     Submitted& next = batch_.emplace_back(std::move(waiting_.front()));
     draft.begin(batch.head + 1, time, *next.writer);
     try {
-      next.result = evaluate(draft, next.transaction);
+      next.result = evaluate(draft, next.transaction, options_.bounds, booted_);
     } catch (const std::exception& error) {
       // A fault in a hook costs its transaction, not the IL.
       spdlog::error("a transaction could not be evaluated: {}", printable(error.what()));
@@ -98,14 +105,20 @@ Batch Store::evaluate_batch() {
                           "afd failed on this transaction, and applied none of it. Its log has the cause."};
     }
     next.change = {};
-    if (next.result && next.transaction.dry_run) next.result->events = draft.events();
+    if (next.result && next.transaction.dry_run) {
+      std::ranges::copy_if(draft.events(), std::back_inserter(next.result->events), [&](const Event& event) {
+        const std::string id = lower(event.topic);
+        // What a held principal may change is within its reach, also where that is new.
+        return may_read(state_, *next.writer, id) || may_write(state_, *next.writer, id);
+      });
+    }
     if (!next.result || next.transaction.dry_run || draft.events().empty()) {
       draft.abandon();
       continue;
     }
     Change persistent{++batch.head};
     next.change = {batch.head, draft.keep(persistent.events)};
-    for (const Event& event : next.change.events) bytes += weight_of(event);
+    for (const Event& event : next.change.events) bytes += weight_of(*event.entry);
     if (!persistent.events.empty()) {
       batch.changes.push_back(std::move(persistent));
     } else if (batch.head > batch.reserved) {
@@ -177,15 +190,17 @@ void Store::checkpoint_if_due() {
 
 void Store::expire_receipts() {
   Transaction expiry;
-  for (const auto& [key, receipt] : state_.find(std::string(receipts_id))->entries) {
-    const bool expired = loop_.now() - receipt->time >= options_.receipt_lifetime;
-    if (expired && expiry.operations.size() < limit::operations) expiry.erase(receipts_topic, key);
+  for (const char* topic : {receipts_topic, volatile_receipts_topic}) {
+    for (const auto& [key, receipt] : state_.find(lower(topic))->entries) {
+      const bool expired = loop_.now() - receipt->time >= options_.receipt_lifetime;
+      if (expired && expiry.operations.size() < limit::operations) expiry.erase(topic, key);
+    }
   }
   const bool more = expiry.operations.size() == limit::operations;
   if (!expiry.operations.empty()) {
     // If this fails, the next round meets the same receipts.
-    submit(
-        {std::move(expiry), std::make_shared<const Principal>(Principal{"afd", true}), [](const auto&) {}});
+    submit({std::move(expiry), std::make_shared<const Principal>(Principal{"afd", Role::system}),
+            [](const auto&) {}});
   }
   expiry_ = loop_.after(more ? std::chrono::seconds(1) : options_.receipt_lifetime / 10,
                         [this] { expire_receipts(); });
@@ -195,6 +210,7 @@ Store::Figures Store::figures() const {
   Figures figures = figures_;
   figures.revision = cursor_.revision;
   figures.topics = state_.find(std::string(topics_id))->entries.size();
+  figures.bytes = state_.bytes();
   figures.watches = watches_.count();
   for (const auto& [id, topic] : state_.topics()) figures.keys += topic.entries.size();
   return figures;

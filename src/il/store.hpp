@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/loop.hpp"
+#include "il/evaluate.hpp"
 #include "il/state.hpp"
 #include "il/storage.hpp"
 #include "il/watches.hpp"
@@ -18,6 +19,7 @@ struct StoreOptions {
   /// that checkpoints at most double what is written.
   std::size_t checkpoint_bytes = std::size_t{16} << 20;
   Duration receipt_lifetime = std::chrono::hours(1);
+  Bounds bounds;
 };
 
 /// The Integration Layer. It serves from memory, and commits in groups: all transactions that arrive
@@ -30,11 +32,17 @@ class Store {
 
   /// The in-process client. It must not outlive the store.
   std::unique_ptr<Client> connect(Principal principal);
+  /// The principal as the functions of rights.hpp need it.
+  Principal prepared(Principal principal) const;
+
+  const State& state() const { return state_; }
+  Cursor cursor() const { return cursor_; }
 
   struct Figures {
     Revision revision = 0;
     std::size_t topics = 0;
     std::size_t keys = 0;
+    std::size_t bytes = 0;
     std::size_t watches = 0;
     std::uint64_t transactions = 0;
     std::uint64_t appends = 0;
@@ -70,6 +78,7 @@ class Store {
   Cursor cursor_;
   /// The last revision given out. It is ahead of the cursor after an append that stayed in doubt.
   Revision used_ = 0;
+  Revision booted_ = 0;
   Revision reserved_ = 0;
   Revision stored_head_ = 0;
   Time latest_time_;

@@ -12,17 +12,22 @@ constexpr std::size_t longest_topic_name = 200;
 
 /// Sets one field, or says what is wrong with it.
 std::string set_config_field(TopicConfig& config, const std::string& field, const Json& value) {
-  static const std::vector<std::string> fields = {"name", "durability", "dataType", "keyField", "requests"};
+  static const std::vector<std::string> fields = {"name",     "durability", "dataType", "keyField",
+                                                  "requests", "typeFile",   "owner"};
   const std::string known = lower(field);
   const std::string word = lower(text_of(value));
-  if (known == "name" || known == "keyfield") {
+  std::string* const text = known == "name"       ? &config.name
+                            : known == "keyfield" ? &config.key_field
+                            : known == "datatype" ? &config.type
+                            : known == "typefile" ? &config.type_file
+                            : known == "owner"    ? &config.owner
+                                                  : nullptr;
+  if (text != nullptr) {
     if (!value.is_string()) return "Expected a string.";
-    (known == "name" ? config.name : config.key_field) = text_of(value);
+    *text = known == "datatype" && word == "json" ? "" : text_of(value);
   } else if (known == "durability") {
     if (word != "persistent" && word != "volatile") return "Expected PERSISTENT or VOLATILE.";
     config.persistent = word == "persistent";
-  } else if (known == "datatype") {
-    if (word != "json") return "Expected \"json\".";
   } else if (known == "requests") {
     if (!value.is_boolean()) return "Expected true or false.";
     config.requests = value == true;
@@ -47,6 +52,9 @@ Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view 
     return Error{Code::invalid,
                  fmt::format("The name is {}, but the key is {}.", quote(config.name), quote(key)), "/name"};
   }
+  if (config.type.empty() && !config.type_file.empty()) {
+    return Error{Code::invalid, "A typeFile needs a message as dataType.", "/typeFile"};
+  }
   const std::string& name = config.name;
   if (name.empty() || name.size() > longest_topic_name || !is_word(name, "-_.") ||
       !is_word(name.substr(0, 1), "")) {
@@ -59,26 +67,14 @@ Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view 
 }
 
 std::string to_text(const TopicConfig& config) {
-  return fmt::format(R"({{"name":"{}","durability":"{}","dataType":"json",{}"requests":{}}})", config.name,
+  const auto optional = [](const char* field, const std::string& text) {
+    return text.empty() ? "" : fmt::format(R"(,"{}":{})", field, json_string(text));
+  };
+  return fmt::format(R"({{"name":"{}","durability":"{}","dataType":{}{}{},"requests":{}{}}})", config.name,
                      config.persistent ? "PERSISTENT" : "VOLATILE",
-                     config.key_field.empty() ? "" : "\"keyField\":" + json_string(config.key_field) + ",",
-                     config.requests);
-}
-
-bool matches(std::string_view pattern, std::string_view name) {
-  const std::size_t star = pattern.find('*');
-  if (star == std::string_view::npos) return pattern == name;
-  if (!name.starts_with(pattern.substr(0, star))) return false;
-  name.remove_prefix(star);
-  pattern.remove_prefix(star + 1);
-  // Taking the earliest place for each inner piece leaves the most room for the rest.
-  for (std::size_t next = 0; (next = pattern.find('*')) != std::string_view::npos;) {
-    const std::size_t found = name.find(pattern.substr(0, next));
-    if (found == std::string_view::npos) return false;
-    name.remove_prefix(found + next);
-    pattern.remove_prefix(next + 1);
-  }
-  return name.ends_with(pattern);
+                     json_string(config.type.empty() ? "json" : config.type),
+                     optional("typeFile", config.type_file), optional("keyField", config.key_field),
+                     config.requests, optional("owner", config.owner));
 }
 
 }  // namespace af::il

@@ -4,29 +4,40 @@
 #include <string>
 #include <string_view>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 
 namespace af::il {
 
 /// Lists the topics. Writing or erasing a key there creates or removes one.
 inline constexpr const char* topics_topic = "internalTopics";
-/// The results of transactions that had an idempotency key. No client sees it.
+/// The .proto files of typed topics, by name.
+inline constexpr const char* types_topic = "internalTypes";
+inline constexpr const char* tokens_topic = "internalTokens";
+/// The results of transactions that may be sent again. No client sees them.
 inline constexpr const char* receipts_topic = "internalReceipts";
+inline constexpr const char* volatile_receipts_topic = "internalVolatileReceipts";
+inline constexpr const char* audit_topic = "AFAudit";
+/// The beginnings of its keys. Each sort is kept apart, so that refusals cannot push changes out.
+inline constexpr const char* audit_of_rights = "rights/";
+inline constexpr const char* audit_of_refusals = "refusals/";
 
 struct TopicConfig {
   std::string name;
   bool persistent = true;
   std::string key_field;
   bool requests = false;
+  /// The full name of a Protobuf message, and its key in `internalTypes`; both empty for JSON.
+  std::string type;
+  std::string type_file;
+  /// The principal that created it; empty for an admin.
+  std::string owner;
+  bool operator==(const TopicConfig&) const = default;
 };
 
 /// Reads a value of `internalTopics`. `key` may be empty if the value has a name.
 Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view value);
 /// With every field spelt out.
 std::string to_text(const TopicConfig& config);
-
-/// True if `name` fits `pattern`, in which `*` stands for any text. Both are in lower case.
-bool matches(std::string_view pattern, std::string_view name);
 
 struct Topic {
   TopicConfig config;

@@ -1,5 +1,7 @@
 #include "il/watches.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -16,13 +18,8 @@ std::string keyed(const std::string& id, const std::string& key) {
 
 }  // namespace
 
-std::size_t weight_of(const Event& event) {
-  constexpr std::size_t overhead = 256;
-  return overhead + event.entry->key.size() + event.entry->value.size();
-}
-
 bool Watches::Watch::covers_topic(const std::string& id) const {
-  return id != receipts_id &&
+  return !is_hidden(id) &&
          std::ranges::any_of(patterns, [&](const std::string& pattern) { return matches(pattern, id); });
 }
 
@@ -44,16 +41,43 @@ std::vector<std::string> Watches::Watch::index_keys() const {
   return keys;
 }
 
+Result<> Watches::check_rights(const WatchRequest& request, const Principal& principal) const {
+  if (request.topics.size() > limit::patterns) {
+    return Error{Code::too_large,
+                 fmt::format("A watch may have up to {} topics or patterns.", limit::patterns)};
+  }
+  for (const std::string& topic : request.topics) {
+    if (topic.size() > limit::key_bytes || request.key.size() > limit::key_bytes) {
+      return Error{Code::too_large,
+                   fmt::format("A pattern or key may have up to {} bytes.", limit::key_bytes)};
+    }
+    if (contains(topic, "*")) continue;
+    const std::string id = state_.id_of(topic);
+    if (may_read(state_, principal, id)) {
+      if (request.key.empty() || sees_key(state_, principal, id, request.key, nullptr)) continue;
+      return not_yours(principal, topic, request.key);
+    }
+    // Whoever may write requests may wait for the replies.
+    const Topic* found = state_.find(id);
+    if (!request.after || found == nullptr || !found->config.requests || !may_write(state_, principal, id)) {
+      return no_right(principal, "read", topic);
+    }
+  }
+  return {};
+}
+
 Update Watches::snapshot(const Watch& watch, Cursor now) const {
   Update update{now, true};
-  for (const auto& [id, topic] : state_.topics()) {
-    if (!watch.covers_topic(id)) continue;
-    if (watch.key.empty()) {
-      for (const auto& [key, entry] : topic.entries) {
-        update.events.push_back({Event::Kind::put, topic.config.name, entry});
-      }
-    } else if (const auto found = topic.entries.find(watch.key); found != topic.entries.end()) {
-      update.events.push_back({Event::Kind::put, topic.config.name, found->second});
+  for (const auto& named : state_.topics()) {
+    const std::string& id = named.first;
+    const Topic& topic = named.second;
+    if (!watch.covers_topic(id) || !may_read(state_, *watch.principal, id)) continue;
+    const bool is_partial = sees_only_part(state_, *watch.principal, id);
+    const auto [first, last] = watch.key.empty() ? std::pair(topic.entries.begin(), topic.entries.end())
+                                                 : topic.entries.equal_range(watch.key);
+    for (auto at = first; at != last; ++at) {
+      if (is_partial && !sees_key(state_, *watch.principal, id, at->first, at->second.get())) continue;
+      update.events.push_back({Event::Kind::put, topic.config.name, at->second});
     }
   }
   return update;
@@ -69,7 +93,9 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
   const Error lost{Code::list_again, "VOLATILE values were lost in a restart since the cursor. List again."};
   const bool restarted = after.revision < boot_;
   const auto is_lost = [&](const auto& named) {
-    return !named.second.config.persistent && watch.covers_topic(named.first);
+    const bool is_seen = may_read(state_, *watch.principal, named.first) ||
+                         (named.second.config.requests && may_write(state_, *watch.principal, named.first));
+    return !named.second.config.persistent && watch.covers_topic(named.first) && is_seen;
   };
   if (restarted && std::ranges::any_of(state_.topics(), is_lost)) return lost;
 
@@ -78,7 +104,7 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
        change != history_.end(); ++change) {
     Update update{{now.epoch, change->revision}};
     for (const Event& event : change->events) {
-      if (!watch.covers(event)) continue;
+      if (!watch.covers(event) || !sees_event(state_, *watch.principal, lower(event.topic), event)) continue;
       // A topic that is gone may have been a VOLATILE one.
       if (restarted && event.kind == Event::Kind::drop) return lost;
       update.events.push_back(event);
@@ -88,8 +114,14 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
   return updates;
 }
 
-Handle Watches::add(const WatchRequest& request, Watcher watcher, Cursor now) {
-  auto watch = std::make_shared<Watch>(Watch{.key = request.key, .watcher = std::move(watcher)});
+Handle Watches::add(const WatchRequest& request, std::shared_ptr<const Principal> principal, Watcher watcher,
+                    Cursor now) {
+  if (auto allowed = check_rights(request, *principal); !allowed) {
+    watcher(allowed.error());
+    return nullptr;
+  }
+  auto watch = std::make_shared<Watch>(
+      Watch{.key = request.key, .principal = std::move(principal), .watcher = std::move(watcher)});
   for (const std::string& pattern : request.topics) watch->patterns.push_back(state_.id_of(pattern));
   if (request.after) {
     auto missed = replay(*watch, *request.after, now);
@@ -126,7 +158,9 @@ void Watches::deliver(const Change& change, std::uint64_t epoch) {
       const auto listed = index_.find(key);
       if (listed == index_.end()) continue;
       for (const WatchPtr& watch : listed->second) {
-        if (key != any_topic || watch->covers(event)) due[watch].push_back(event);
+        if ((key != any_topic || watch->covers(event)) && sees_event(state_, *watch->principal, id, event)) {
+          due[watch].push_back(event);
+        }
       }
     }
   }
@@ -136,10 +170,11 @@ void Watches::deliver(const Change& change, std::uint64_t epoch) {
 }
 
 void Watches::publish(Change change, std::uint64_t epoch) {
-  for (const Event& event : change.events) history_bytes_ += weight_of(event);
+  if (change.events.empty()) return;
+  for (const Event& event : change.events) history_bytes_ += weight_of(*event.entry);
   history_.push_back(std::move(change));
   while (history_bytes_ > history_limit_ && history_.size() > 1) {
-    for (const Event& event : history_.front().events) history_bytes_ -= weight_of(event);
+    for (const Event& event : history_.front().events) history_bytes_ -= weight_of(*event.entry);
     floor_ = history_.front().revision;
     history_.pop_front();
   }

@@ -12,9 +12,6 @@
 
 namespace af::il {
 
-/// Roughly the memory that an event keeps alive.
-std::size_t weight_of(const Event& event);
-
 /// Delivers committed changes to watchers, and keeps the latest ones for those who resume.
 class Watches {
  public:
@@ -29,7 +26,8 @@ class Watches {
   void restarted_at(Revision revision) { boot_ = revision; }
 
   /// `now` is the place of the last published change.
-  Handle add(const WatchRequest& request, Watcher watcher, Cursor now);
+  Handle add(const WatchRequest& request, std::shared_ptr<const Principal> principal, Watcher watcher,
+             Cursor now);
   /// The state must hold the change already.
   void publish(Change change, std::uint64_t epoch);
 
@@ -38,6 +36,7 @@ class Watches {
     /// In lower case.
     std::vector<std::string> patterns;
     std::string key;
+    std::shared_ptr<const Principal> principal;
     Watcher watcher;
     bool ended = false;
 
@@ -48,6 +47,7 @@ class Watches {
   };
   using WatchPtr = std::shared_ptr<Watch>;
 
+  Result<> check_rights(const WatchRequest& request, const Principal& principal) const;
   Update snapshot(const Watch& watch, Cursor now) const;
   Result<std::vector<Update>> replay(const Watch& watch, Cursor after, Cursor now) const;
   void deliver(const Change& change, std::uint64_t epoch);

@@ -1,10 +1,13 @@
 #include "net/stream.hpp"
 
 #include <fmt/format.h>
+#include <ifaddrs.h>
+#include <netdb.h>
 #include <poll.h>
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/ip/host_name.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/ssl.hpp>
@@ -27,17 +30,21 @@ namespace {
 
 using Socket = asio::generic::stream_protocol::socket;
 
+constexpr std::string_view use_tls =
+    "HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Type: application/problem+json\r\n\r\n"
+    R"({"status":400,"title":"Bad Request","code":"invalid","detail":"Only loopback is plain HTTP. Use https."})";
+
 Error socket_error(const error_code& error) {
   return {Code::unavailable, error.message()};
 }
 
 class SocketStream final : public Stream, public std::enable_shared_from_this<SocketStream> {
  public:
-  SocketStream(Socket socket, TlsPtr tls) : socket_(std::move(socket)), settings_(std::move(tls)) {
-    if (settings_) tls_.emplace(socket_, settings_->context);
-  }
+  SocketStream(Socket socket, TlsPtr tls, asio::ip::address peer = {})
+      : socket_(std::move(socket)), settings_(std::move(tls)), peer_(std::move(peer)) {}
 
   void expect_server(const std::string& host) {
+    tls_.emplace(socket_, settings_->context);
     tls_->set_verify_mode(asio::ssl::verify_peer);
     SSL* ssl = tls_->native_handle();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host.c_str()) == 1) return;
@@ -46,23 +53,21 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
   }
 
   void handshake(asio::ssl::stream_base::handshake_type side, Done<> done) {
-    shaken_ = true;
     tls_->async_handshake(side, [self = shared_from_this(), done = std::move(done)](const error_code& error) {
       if (!error) return done({});
       const long verdict = SSL_get_verify_result(self->tls_->native_handle());
       done(
-          Error{Code::unavailable,
+          Error{verdict == X509_V_OK ? Code::unavailable : Code::unauthenticated,
                 "TLS: " + (verdict == X509_V_OK ? error.message() : X509_verify_cert_error_string(verdict))});
     });
   }
 
   void read(std::span<char> buffer, Done<std::size_t> done) override {
     // A server shakes hands in its first read, which its time-out covers.
-    if (tls_ && !shaken_) {
-      return handshake(asio::ssl::stream_base::server,
-                       [this, buffer, done = std::move(done)](const Result<>& shaken) {
-                         shaken ? read(buffer, done) : done(shaken.error());
-                       });
+    if (settings_ && !tls_) {
+      return greet_client([this, buffer, done = std::move(done)](const Result<>& greeted) {
+        greeted ? read(buffer, done) : done(greeted.error());
+      });
     }
     auto handler = [self = shared_from_this(), done = std::move(done)](const error_code& error,
                                                                        std::size_t size) {
@@ -98,18 +103,44 @@ class SocketStream final : public Stream, public std::enable_shared_from_this<So
     return socket_.is_open() && poll(&entry, 1, 0) == 0;
   }
 
+  std::string peer() const override { return peer_.is_unspecified() ? "" : peer_.to_string(); }
+
  private:
+  void greet_client(Done<> done) {
+    auto on_byte = [this, self = shared_from_this(), done = std::move(done)](const error_code& error,
+                                                                             std::size_t) {
+      constexpr char tls_handshake = 0x16;
+      if (error) return done(socket_error(error));
+      if (first_byte_ == tls_handshake) {
+        tls_.emplace(socket_, settings_->context);
+        return handshake(asio::ssl::stream_base::server, done);
+      }
+      settings_ = nullptr;
+      if (peer_.is_loopback()) return done({});
+      // What is left unread would turn the close into a reset, which can overtake the answer.
+      std::array<char, 4096> request{};
+      error_code ignored;
+      socket_.read_some(asio::buffer(request), ignored);
+      write(use_tls, [done](const Result<>&) { done(Error{Code::invalid, "no TLS"}); });
+    };
+    socket_.async_receive(asio::buffer(&first_byte_, 1), Socket::message_peek, std::move(on_byte));
+  }
+
   Socket socket_;
   TlsPtr settings_;
+  asio::ip::address peer_;
   std::optional<asio::ssl::stream<Socket&>> tls_;
-  bool shaken_ = false;
+  char first_byte_ = 0;
 };
 
 std::shared_ptr<SocketStream> tcp_stream(tcp::socket socket, const TlsPtr& tls) {
   error_code ignored;
   socket.set_option(tcp::no_delay(true), ignored);
   socket.set_option(tcp::socket::keep_alive(true), ignored);
-  return std::make_shared<SocketStream>(Socket(std::move(socket)), tls);
+  asio::ip::address peer = socket.remote_endpoint(ignored).address();
+  if (peer.is_v6() && peer.to_v6().is_v4_mapped())
+    peer = asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6());
+  return std::make_shared<SocketStream>(Socket(std::move(socket)), tls, peer);
 }
 
 void connect_tcp(EventLoop& loop, const Address& address, const tcp::resolver::results_type& places,
@@ -140,6 +171,8 @@ class TcpListener final : public Listener {
     on_stream_ = std::move(on_stream);
     accept_next();
   }
+
+  void use(TlsPtr tls) override { tls_ = std::move(tls); }
 
  private:
   void accept_next() {
@@ -175,12 +208,25 @@ Result<TlsPtr> load_tls(const TlsFiles& files) {
     if (!reading->empty()) context.use_private_key_file(*reading, asio::ssl::context::pem);
     reading = &files.authority;
     reading->empty() ? context.set_default_verify_paths() : context.load_verify_file(*reading);
+    // Whatever the file holds is trusted, whether or not it is a root.
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   } catch (const boost::system::system_error& error) {
     const std::string why =
         access(reading->c_str(), R_OK) == 0 ? error.code().message() : std::strerror(errno);
     return Error{Code::invalid, fmt::format("Cannot use {} for TLS: {}.", quote(*reading), why)};
   }
   return tls;
+}
+
+Result<TlsPtr> server_tls(const std::string& certificates, const std::string& key) {
+  auto tls = std::make_shared<Tls>();
+  SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
+  error_code error;
+  tls->context.use_certificate_chain(asio::buffer(certificates), error);
+  if (!error) tls->context.use_private_key(asio::buffer(key), asio::ssl::context::pem, error);
+  if (error) return Error{Code::invalid, error.message()};
+  if (SSL_CTX_check_private_key(tls->context.native_handle()) == 1) return tls;
+  return Error{Code::invalid, "the key is not the certificate's"};
 }
 
 Result<Address> parse_address(std::string_view text, std::uint16_t default_port) {
@@ -205,6 +251,28 @@ std::string to_text(const Address& address) {
 bool is_loopback(const Address& address) {
   error_code ignored;
   return address.host == "localhost" || asio::ip::make_address(address.host, ignored).is_loopback();
+}
+
+bool is_wildcard(const Address& address) {
+  error_code error;
+  return asio::ip::make_address(address.host, error).is_unspecified() && !error;
+}
+
+std::vector<std::string> own_names() {
+  std::vector<std::string> names = {asio::ip::host_name()};
+  ifaddrs* first = nullptr;
+  if (getifaddrs(&first) != 0) return names;
+  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+    std::array<char, NI_MAXHOST> host{};
+    if (each->ifa_addr != nullptr &&
+        getnameinfo(each->ifa_addr, sizeof(sockaddr_in6), host.data(), host.size(), nullptr, 0,
+                    NI_NUMERICHOST) == 0 &&
+        !contains(host.data(), "%")) {
+      names.emplace_back(host.data());
+    }
+  }
+  freeifaddrs(first);
+  return names;
 }
 
 void connect(EventLoop& loop, const Address& address, Done<StreamPtr> done) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "af/result.hpp"
 #include "net/event_loop.hpp"
@@ -26,6 +27,8 @@ class Stream {
   virtual void close() = 0;
   /// False if the peer has closed, or has sent something.
   virtual bool is_quiet() = 0;
+  /// The peer's IP address, if it has one.
+  virtual std::string peer() const { return {}; }
 };
 using StreamPtr = std::shared_ptr<Stream>;
 
@@ -39,6 +42,8 @@ struct TlsFiles {
 struct Tls;
 using TlsPtr = std::shared_ptr<Tls>;
 Result<TlsPtr> load_tls(const TlsFiles& files);
+/// For a server, from PEM text.
+Result<TlsPtr> server_tls(const std::string& certificates, const std::string& key);
 
 struct Address {
   /// If not empty, the path of a Unix socket, and the rest is unused.
@@ -54,7 +59,12 @@ Result<Address> parse_address(std::string_view text, std::uint16_t default_port)
 /// The reverse.
 std::string to_text(const Address& address);
 bool is_loopback(const Address& address);
+/// True for 0.0.0.0 and ::.
+bool is_wildcard(const Address& address);
+/// This machine's host name and IP addresses.
+std::vector<std::string> own_names();
 
+/// The error is `unauthenticated` if the server's certificate is not trusted.
 void connect(EventLoop& loop, const Address& address, Done<StreamPtr> done);
 
 class Listener {
@@ -63,7 +73,10 @@ class Listener {
   virtual std::uint16_t port() const = 0;
   /// Until this is called, clients wait in the kernel's queue.
   virtual void accept(std::function<void(StreamPtr)> on_stream) = 0;
+  /// For the connections to come.
+  virtual void use(TlsPtr tls) = 0;
 };
+/// With TLS, a client on loopback may do without; any other that tries is told to use it.
 Result<std::unique_ptr<Listener>> listen(EventLoop& loop, const Address& address);
 
 }  // namespace af::net

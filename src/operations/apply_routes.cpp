@@ -2,6 +2,7 @@
 #include "operations/commit.hpp"
 #include "operations/plan_text.hpp"
 #include "operations/secrets.hpp"
+#include "reconcile/topics.hpp"
 
 namespace af::operations {
 namespace {
@@ -57,6 +58,7 @@ void deploy(const Context& context, const ExchangePtr& exchange, std::string_vie
         exchange->reply(gateway::json_response(plan_of(context, applied.changes, applied.commit.events)));
       });
   if (!has_secrets(*deployment)) return commit_deployment(context, *exchange, deployment, dry_run, answer);
+  exchange->caller->need_write(reconcile::topic::secrets);
   context.swarm();
   commit_with_secrets(context, exchange, deployment, dry_run, answer);
 }
@@ -81,6 +83,9 @@ void put_secret(const Context& context, const ExchangePtr& exchange) {
 
 void add_apply_routes(gateway::Router& router, const Context& context) {
   const auto plan = [&context](const ExchangePtr& exchange) {
+    // A plan shows the stored spec beside the new one.
+    exchange->caller->need_read(reconcile::topic::desired);
+    exchange->caller->need_write(reconcile::topic::desired);
     deploy(context, exchange, exchange->request.body, true);
   };
   router.add({"POST", "/_/plan", {"stack", "prune"}, plan});

@@ -78,6 +78,7 @@ void commit_and_report(const Context& context, const gateway::ExchangePtr& excha
 gateway::Handler once(const Context& context,
                       std::function<void(const Context&, const gateway::ExchangePtr&)> handler) {
   return [&context, handler = std::move(handler)](const gateway::ExchangePtr& exchange) {
+    exchange->caller->need_write(reconcile::topic::desired);
     if (!exchange->request.header("If-Match").empty() || !exchange->request.header("If-None-Match").empty()) {
       throw Error{Code::invalid, "This path takes no condition. Write to the topic, or use /_/txn."};
     }

@@ -7,9 +7,15 @@
 #include "base/units.hpp"
 #include "gateway/topic_routes.hpp"
 #include "operations/operations.hpp"
+#include "reconcile/topics.hpp"
 
 namespace af::operations {
 namespace {
+
+/// Whoever writes a spec under the name of another's service does not thereby get its logs.
+bool is_managed(const Context& context, const std::string& name, const swarm::Service* live) {
+  return live == nullptr || live->id == context.catalog.dossier(name).record.service_id;
+}
 
 using namespace std::chrono_literals;
 
@@ -66,6 +72,7 @@ class LogStream {
     std::set<std::string> listed;
     for (const std::string& name : services_) {
       const swarm::Service* service = swarm_.service(name);
+      if (!exchange_.caller->principal.is_admin() && !is_managed(context_, name, service)) continue;
       for (const swarm::Task& task : swarm_.tasks_of(service != nullptr ? service->id : "")) {
         if (!task.has_container || task.state < swarm::TaskState::starting) continue;
         listed.insert(task.id);
@@ -190,8 +197,13 @@ class LogStream {
 
 void stream_logs(const Context& context, const gateway::ExchangePtr& exchange) {
   std::vector<std::string> services = exchange->parameters("service");
+  // Logs tell as much as a spec does.
+  exchange->caller->need_read(reconcile::topic::desired);
   if (services.empty()) throw Error{Code::invalid, "Name at least one service."};
   for (const std::string& name : services) {
+    exchange->caller->need_key(reconcile::topic::desired, name);
+    if (!is_managed(context, name, context.swarm().service(name)))
+      exchange->caller->need_admin("read the logs of a service that this IL does not manage");
     if (context.swarm().service(name) == nullptr && !context.catalog.dossier(name).desired) {
       throw Error{Code::not_found, "There is no service " + quote(name) + ".", "", name};
     }

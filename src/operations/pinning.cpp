@@ -1,5 +1,7 @@
 #include "operations/pinning.hpp"
 
+#include <deque>
+
 #include "base/text.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/image.hpp"
@@ -73,7 +75,7 @@ class PinningClient final : public Client {
   PinningClient(std::unique_ptr<Client> inner, const Context& context)
       : inner_(std::move(inner)), context_(context) {}
 
-  const std::string& il_id() const override { return inner_->il_id(); }
+  std::string il_id() const override { return inner_->il_id(); }
   void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override {
     inner_->get(topic, key, std::move(done));
   }
@@ -85,12 +87,27 @@ class PinningClient final : public Client {
   }
 
   void commit(Transaction transaction, Done<Commit> done) override {
+    const auto line = lines_.find(transaction.ticket.session);
+    if (line == lines_.end()) return pin_and_commit(std::move(transaction), std::move(done));
+    line->second.emplace_back(std::move(transaction), std::move(done));
+  }
+
+ private:
+  /// Lets those go on that have waited for one transaction's lookups.
+  void release(const std::string& session) {
+    if (auto line = lines_.extract(session)) {
+      for (auto& [transaction, done] : line.mapped()) commit(std::move(transaction), std::move(done));
+    }
+  }
+
+  void pin_and_commit(Transaction transaction, Done<Commit> done) {
     const bool can_ask = context_.engine != nullptr && !context_.reconciler->observer().fault();
     Users users = can_ask ? movable_images(context_, transaction) : Users{};
     // A repeat has the outcomes of the first transaction's pins, whether or not it has any itself.
     const bool may_repeat = !transaction.idempotency.key.empty() && !transaction.operations.empty();
     if (users.empty() && !may_repeat) return inner_->commit(std::move(transaction), std::move(done));
 
+    if (!transaction.ticket.session.empty()) lines_[transaction.ticket.session];
     const std::size_t own = transaction.operations.size();
     const auto pinned = std::make_shared<Transaction>(std::move(transaction));
     const auto without_pins = [own, done = std::move(done)](Result<Commit> commit) {
@@ -99,16 +116,19 @@ class PinningClient final : public Client {
       done(std::move(commit));
     };
     const Handle all_done = when_all(context_.loop, lifetime_.guard([this, pinned, without_pins] {
+      const std::string session = pinned->ticket.session;
       inner_->commit(std::move(*pinned), without_pins);
+      release(session);
     }));
     const auto lookups = std::make_shared<Lookups>(
         Lookups{context_, std::move(users), context_.loop.instant() + registry_patience, pinned, all_done});
     for (int i = 0; i < parallel_lookups; ++i) look_up_next(lookups);
   }
 
- private:
   std::unique_ptr<Client> inner_;
   const Context& context_;
+  /// By session, whose transactions keep their order.
+  std::map<std::string, std::deque<std::pair<Transaction, Done<Commit>>>> lines_;
   Lifetime lifetime_;
 };
 

@@ -18,15 +18,8 @@ namespace topic = reconcile::topic;
 using gateway::ExchangePtr;
 using gateway::or_problem;
 
-Json small_body(const gateway::Exchange& exchange) {
-  if (exchange.request.body.size() > limit::value_bytes) {
-    throw Error{Code::too_large, fmt::format("This request may have up to {} bytes.", limit::value_bytes)};
-  }
-  return gateway::need(parse_json(exchange.request.body));
-}
-
 void control_several(const Context& context, const ExchangePtr& exchange) {
-  const Json actions = small_body(*exchange);
+  const Json actions = exchange->small_body();
   if (!actions.is_object()) {
     throw Error{Code::invalid, R"(Expected an object such as {"web": {"Action": "restart"}}.)"};
   }
@@ -51,6 +44,7 @@ void control(const std::string& action, const Context& context, const ExchangePt
 }
 
 void prune_orphans(const Context& context, const ExchangePtr& exchange) {
+  exchange->caller->need_admin("prune");
   std::vector<std::string> names = exchange->parameters("name");
   if (names.empty() != exchange->flag("all")) throw Error{Code::invalid, "Give either names or all."};
   for (const auto& [name, dossier] : context.catalog.services()) {
@@ -72,7 +66,7 @@ void delete_documents(const Context& context, const ExchangePtr& exchange) {
   static const spec::Field schema =
       object("", {text("stack"), texts("services"), texts("networks"), texts("configs"), texts("secrets")});
   std::vector<std::string> ignored;
-  const Json what = gateway::need(spec::normalise(schema, small_body(*exchange), ignored));
+  const Json what = gateway::need(spec::normalise(schema, exchange->small_body(), ignored));
   const std::string& stack = text_of(dig(what, "stack"));
   if (!stack.empty() && what.size() > 1) {
     throw Error{Code::invalid, "Give either names or a whole stack, not both."};
@@ -104,6 +98,7 @@ void delete_documents(const Context& context, const ExchangePtr& exchange) {
       under_way.push_back({spec::Kind::service, name, "removed", dossier.status->revision});
     }
   }
+  for (const Change& each : under_way) exchange->caller->need_key(topic::current, each.name);
   changes.insert(changes.end(), under_way.begin(), under_way.end());
   if (changes.empty()) {
     throw stack.empty() ? Error{Code::invalid, "Say what to delete."}
@@ -128,6 +123,7 @@ std::string adoption_of(const Context& context, const swarm::Service& service) {
 }
 
 void adopt(const Context& context, const ExchangePtr& exchange) {
+  exchange->caller->need_admin("adopt");
   std::vector<std::string> names = exchange->parameters("name");
   const std::string& stack = exchange->parameter("stack");
   const bool takes_many = exchange->flag("all") || !stack.empty();
@@ -166,6 +162,7 @@ void adopt(const Context& context, const ExchangePtr& exchange) {
 
 void show_history(const ExchangePtr& exchange) {
   const std::string& name = exchange->arguments[0];
+  exchange->caller->need_key(topic::history, name);
   exchange->client->list(
       topic::history, {reconcile::history_prefix(name)},
       or_problem(exchange, [exchange, name](Listing history) {
@@ -179,6 +176,7 @@ void show_history(const ExchangePtr& exchange) {
 }
 
 void list_nodes(const Context& context, const ExchangePtr& exchange) {
+  exchange->caller->need_read(topic::current);
   std::multimap<std::string, Json> by_name;
   for (const auto& [id, node] : context.swarm().nodes) {
     by_name.emplace(node.hostname, Json{{"Id", id},

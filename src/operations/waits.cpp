@@ -119,6 +119,8 @@ Patience patience_of(const gateway::Exchange& exchange, Duration default_timeout
     throw Error{Code::invalid, "A timeout needs wait."};
   }
   patience.for_objects = exchange.query.contains("wait");
+  // Before the write, which a refusal of the wait could not take back.
+  if (patience.for_objects) exchange.caller->need_read(reconcile::topic::current);
   if (patience.for_objects && exchange.parameter("wait") != "objects") {
     patience.until = gateway::need(reconcile::parse_until(exchange.parameter("wait")));
   }

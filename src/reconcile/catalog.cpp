@@ -22,7 +22,8 @@ Desired parse_desired(const Entry& entry, Pins pins) {
 
 Catalog::Catalog(Client& client) : il_id_(client.il_id()) {
   const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current,
-                              topic::networks, topic::configs, topic::secrets, topic::retired}};
+                              topic::networks, topic::configs, topic::secrets, topic::retired,
+                              il::tokens_topic}};
   watch_ = client.watch(request, [this](const Result<Update>& update) { apply(*update); });
 }
 
@@ -67,9 +68,22 @@ std::vector<std::string> Catalog::members_of(const std::string& stack, spec::Kin
   return names;
 }
 
+void Catalog::set_contact(Contact contact) {
+  if (contact == contact_) return;
+  contact_ = std::move(contact);
+  if (listener_ && !grants_.empty()) listener_({.objects = true});
+}
+
 bool Catalog::apply_to_objects(const Event& event) {
   const std::string& key = event.entry->key;
   const bool is_put = event.kind == Event::Kind::put;
+  if (event.topic == il::tokens_topic) {
+    if (!key.starts_with(il::service_prefix)) return true;
+    const std::string service = key.substr(il::service_prefix.size());
+    grants_.erase(service);
+    if (is_put) grants_[service] = il::parse_grant(*event.entry);
+    return true;
+  }
   if (event.topic == topic::retired) {
     retired_.erase(key);
     if (is_put) retired_[key] = event.entry->revision;

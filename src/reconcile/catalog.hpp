@@ -8,7 +8,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
+#include "reconcile/credentials.hpp"
 #include "reconcile/declared.hpp"
 #include "reconcile/record.hpp"
 
@@ -43,7 +44,7 @@ class Catalog {
     std::set<std::string> names;
     /// Those of them that have a new revision.
     std::set<std::string> revised;
-    /// Declarations of networks, configs or secrets have changed.
+    /// Declarations of networks, configs or secrets have changed, or services' credentials.
     bool objects = false;
   };
 
@@ -68,6 +69,11 @@ class Catalog {
   std::vector<std::string> members_of(const std::string& stack, spec::Kind kind) const;
   /// Revisions by the keys of `AFRetired`.
   const std::map<std::string, Revision>& retired() const { return retired_; }
+  /// By service.
+  const std::map<std::string, il::Grant>& grants() const { return grants_; }
+
+  const Contact& contact() const { return contact_; }
+  void set_contact(Contact contact);
 
  private:
   void apply(const Update& update);
@@ -78,6 +84,8 @@ class Catalog {
   std::unordered_map<std::string, std::set<std::string>> dependents_;
   std::array<std::map<std::string, Declared>, 4> declared_;
   std::map<std::string, Revision> retired_;
+  std::map<std::string, il::Grant> grants_;
+  Contact contact_;
   std::function<void(const Changes&)> listener_;
   Handle watch_;
 };

@@ -15,8 +15,9 @@ void drop_if_empty(Json& object, const char* name) {
   if (object.contains(name) && object[name].empty()) object.erase(name);
 }
 
-/// Both templates without what does not count as a difference between them, and without `Placement`.
-std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
+/// Both templates without what does not count as a difference between them, and without `Placement`. Other
+/// credentials count only if they are to be `exact`: a running service is not restarted for them.
+std::pair<Json, Json> comparable_templates(Json found, const Target& target, bool exact) {
   const std::vector<std::string> variables = texts_of(dig(found, "ContainerSpec", "Env"));
   const bool has_additions =
       std::ranges::any_of(variables, [](const std::string& each) { return each.starts_with("AF_SERVICE="); });
@@ -27,6 +28,10 @@ std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
     side->erase("ForceUpdate");
   }
   Json& container = found["ContainerSpec"];
+  const Json& own = dig(target.bare_template, "ContainerSpec");
+  const Json had = take_credentials(container, own);
+  const Json given = take_credentials(wanted["ContainerSpec"], own);
+  if (had != given && (exact || had.is_null())) wanted["Credentials"] = true;
   if (container.contains("Labels") && dig(wanted, "ContainerSpec", "Labels", restart_label).is_null()) {
     container["Labels"].erase(restart_label);
     drop_if_empty(container, "Labels");
@@ -39,9 +44,9 @@ std::pair<Json, Json> comparable_templates(Json found, const Target& target) {
   return {std::move(found), std::move(wanted)};
 }
 
-bool is_right_template(const Json& raw, const Target& target) {
+bool is_right_template(const Json& raw, const Target& target, bool exact) {
   const auto [found, wanted] =
-      comparable_templates(spec::normalise_observed(spec::task_schema(), raw), target);
+      comparable_templates(spec::normalise_observed(spec::task_schema(), raw), target, exact);
   return found == wanted;
 }
 
@@ -100,8 +105,8 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
   task["ForceUpdate"] = counter;
   if (keeps_endpoint) set_or_erase(body, "EndpointSpec", dig(present, "EndpointSpec"));
 
-  const auto reuse = [&](const Json& raw) {
-    if (!raw.is_object() || !is_right_template(raw, target)) return false;
+  const auto reuse = [&](const Json& raw, bool exact = true) {
+    if (!raw.is_object() || !is_right_template(raw, target, exact)) return false;
     const Json placement = dig(task, "Placement");
     task = raw;
     if (dig(spec::normalise_observed(spec::task_schema(), raw), "Placement") != placement) {
@@ -109,7 +114,7 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
     }
     return true;
   };
-  if (keeps_endpoint && reuse(dig(present, "TaskTemplate"))) return;
+  if (keeps_endpoint && reuse(dig(present, "TaskTemplate"), false)) return;
   if (has_right_endpoint(previous, target) && reuse(dig(previous, "TaskTemplate"))) {
     set_or_erase(body, "EndpointSpec", dig(previous, "EndpointSpec"));
   } else if (keeps_endpoint) {
@@ -130,7 +135,7 @@ void reuse_what_runs(Json& body, const Target& target, const swarm::Service& liv
 }  // namespace
 
 Gap gap_between(const swarm::Service& live, const Target& target) {
-  auto [found, wanted] = comparable_templates(dig(live.normal, "TaskTemplate"), target);
+  auto [found, wanted] = comparable_templates(dig(live.normal, "TaskTemplate"), target, false);
   found["EndpointSpec"] = dig(live.normal, "EndpointSpec");
   wanted["EndpointSpec"] = dig(target.service, "EndpointSpec");
   Gap gap{found != wanted};
@@ -140,6 +145,14 @@ Gap gap_between(const swarm::Service& live, const Target& target) {
     gap.fields.push_back(printable(difference.field));
   }
   return gap;
+}
+
+bool has_other_credentials(const swarm::Service& live, const Target& target) {
+  Json found = spec::container_of(live.normal);
+  Json wanted = spec::container_of(target.service);
+  const Json& own = dig(target.bare_template, "ContainerSpec");
+  const Json given = take_credentials(wanted, own);
+  return !given.is_null() && given != take_credentials(found, own);
 }
 
 Json engine_spec(const Target& target, const swarm::Service* live, const std::vector<swarm::Task>& tasks,

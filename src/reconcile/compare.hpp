@@ -16,6 +16,8 @@ struct Gap {
 };
 
 Gap gap_between(const swarm::Service& live, const Target& target);
+/// It lacks the token, address or authority that its next rollout will bring.
+bool has_other_credentials(const swarm::Service& live, const Target& target);
 
 /// The body of a create, or of an update of `live`. Wherever the service or one of its tasks already has
 /// the right task template, that is sent back to the letter: to the engine, even an empty object or

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "reconcile/credentials.hpp"
+#include "reconcile/guard.hpp"
 #include "reconcile/hooks.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
@@ -16,9 +18,10 @@ namespace {
 const spec::Field& action_schema() {
   using namespace spec::fields;
   static const spec::Field schema = object(
-      "", {choice("Action", {"scale", "restart", "retry", "pause", "resume", "rollback", "prune", "pin"})
-               .needed(),
-           integer("Replicas").keeping_zero(), integer("To"), text("Image"), text("Digest")});
+      "",
+      {choice("Action", {"scale", "restart", "retry", "pause", "resume", "rollback", "prune", "pin", "rekey"})
+           .needed(),
+       integer("Replicas").keeping_zero(), integer("To"), text("Image"), text("Digest")});
   return schema;
 }
 
@@ -107,6 +110,12 @@ Result<> apply_action(il::Draft& draft, Edit& edit, const Json& request, const S
   if (action == "pin") {
     return pin_image(edit, text_of(dig(request, "Image")), text_of(dig(request, "Digest")));
   }
+  if (action == "rekey") {
+    if (!draft.writer().is_admin()) return Error{Code::forbidden, "Only an admin may revoke tokens."};
+    settle_grant(draft, edit.service, true);
+    // A job gets its new token with its next run.
+    if (!spec::is_job(edit.service.normal)) edit.controls.restart = draft.revision();
+  }
   if (action == "pause" || action == "resume") edit.controls.paused = action == "pause";
   if (action == "retry") edit.controls.retry = draft.revision();
   // Swarm revives no task that it has given up on, so a retry of those needs new ones.
@@ -123,6 +132,7 @@ Result<std::string> control_service(il::Draft& draft, const Operation& operation
   if (operation.kind != Operation::Kind::put) {
     return Error{Code::forbidden, "A service's controls go with the service."};
   }
+  if (auto reached = check_reach(draft, spec::Kind::service, name); !reached) return reached.error();
   std::vector<std::string> ignored;
   const auto request = spec::normalise(action_schema(), json_of(operation.value), ignored);
   if (!request) return request.error();
@@ -140,6 +150,10 @@ Result<std::string> control_service(il::Draft& draft, const Operation& operation
   }
   // A pin follows the spec in its transaction, and a later operation may have deleted that again.
   if (!stored && action == "pin") return name;
+  if (!stored && action == "rekey" && draft.writer().is_admin()) {
+    draft.erase(il::tokens_topic, grant_key(name));
+    return name;
+  }
   if (!stored) return Error{Code::not_found, "There is no service " + quote(name) + "."};
   auto service = read_document(spec::Kind::service, stored->value, name);
   if (!service) return service.error();

@@ -55,6 +55,21 @@ std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing)
   return std::nullopt;
 }
 
+void warn_about_credentials(const View& view, const Progress& progress, Status& status) {
+  const Contact& contact = view.catalog.contact();
+  if (!view.catalog.grants().contains(view.name)) return;
+  if (!contact.trouble.empty()) {
+    status.warnings.push_back("It may not reach the IL at " + contact.url + ": " + contact.trouble +
+                              ". See afd's --advertise.");
+  }
+  if (progress.target && view.live() != nullptr && !progress.gap.replaces_tasks &&
+      has_other_credentials(*view.live(), *progress.target)) {
+    status.warnings.emplace_back(
+        "It runs without the IL's present address, authority or token, until its next rollout. To have them "
+        "now, restart it.");
+  }
+}
+
 void decide_rollout(const View& view, Decision& decision) {
   Record& record = decision.record;
   const Progress progress = advance_rollout(view, record);
@@ -68,6 +83,7 @@ void decide_rollout(const View& view, Decision& decision) {
   const Verdict verdict = verdict_on_rollout(view, record, progress);
   Status& status = decision.status.emplace(status_of(view, record, verdict, progress.tally));
   status.stable = status.is_success() && progress.stable;
+  warn_about_credentials(view, progress, status);
   status.logs = progress.broken ? view.notes.log : setback.logs;
   // Whoever waits gets one answer, so the first word of a failure should have its log.
   if (std::holds_alternative<ReadLog>(decision.action) && view.notes.log_of.empty()) {

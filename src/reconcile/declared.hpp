@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 #include "spec/document.hpp"
 
 namespace af::reconcile {

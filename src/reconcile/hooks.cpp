@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "reconcile/claims.hpp"
+#include "reconcile/credentials.hpp"
 #include "reconcile/declared.hpp"
+#include "reconcile/guard.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/service.hpp"
@@ -23,6 +26,7 @@ std::map<std::string, std::string>& versions_in(Pins& pins, Kind kind) {
 Pins present_pins(il::Draft& draft, const Json& service, const Pins& before) {
   Pins pins;
   if (before.image == spec::image_of(service)) pins = {before.image, before.digest};
+  pins.credentials = before.credentials;
   for (const Kind kind : {Kind::config, Kind::secret}) {
     for (const std::string& name : spec::references(service, kind)) {
       if (std::string version = declared_version(draft, kind, name); !version.empty()) {
@@ -34,6 +38,7 @@ Pins present_pins(il::Draft& draft, const Json& service, const Pins& before) {
 }
 
 Result<std::string> write_service(il::Draft& draft, const Operation& operation) {
+  if (auto reached = check_reach(draft, Kind::service, operation.key); !reached) return reached.error();
   if (operation.kind != Operation::Kind::put) {
     if (draft.get(topic::desired, operation.key)) bury(draft, operation.key, "delete");
     return operation.key;
@@ -48,6 +53,7 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
 
   const auto service = read_document(Kind::service, operation.value, operation.key);
   if (!service) return service.error();
+  if (auto reached = check_reach(draft, Kind::service, service->name); !reached) return reached.error();
   Controls controls = parse_controls(draft.get(topic::controls, service->name));
   const Pins before = std::exchange(controls.pins, present_pins(draft, service->normal, controls.pins));
   if (const EntryPtr stored = draft.get(topic::desired, service->name)) {
@@ -98,6 +104,7 @@ void roll_users(il::Draft& draft) {
 
 Result<> finish_transaction(il::Draft& draft) {
   roll_users(draft);
+  if (auto allowed = guard_changes(draft); !allowed) return allowed;
   return refuse_cycles(draft);
 }
 
@@ -143,6 +150,7 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
     if (!version.empty()) draft.put(topic::retired, Retired{kind, name, version}.key(), "{}");
   };
   if (operation.kind != Operation::Kind::put) {
+    if (auto reached = check_reach(draft, kind, operation.key); !reached) return reached.error();
     retire(operation.key, declared_version(draft, kind, operation.key));
     draft.erase(own_topic, operation.key);
     draft.erase(topic::versions, Retired{kind, operation.key}.key());
@@ -151,6 +159,7 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   const auto declared = read_declared(kind, operation);
   if (!declared) return declared.error();
   const std::string& name = declared->name;
+  if (auto reached = check_reach(draft, kind, name); !reached) return reached.error();
   const EntryPtr stored = draft.get(own_topic, name);
   if (stored && json_of(stored->value) == json_of(operation.value)) return name;
   const std::string before = declared_version(draft, kind, name);
@@ -162,6 +171,7 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
                  "", name};
   }
   draft.put(own_topic, name, operation.value);
+  stake_claim(draft, kind, name, declared->stack);
   if (before == declared->version) return name;
   retire(name, before);
   draft.erase(topic::retired, Retired{kind, name, declared->version}.key());
@@ -169,24 +179,76 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   return name;
 }
 
+constexpr const char* backup_role = R"({"Role":"backup"})";
+
+Result<std::string> write_role(il::Draft& draft, const Operation& operation) {
+  const std::string& name = operation.key;
+  if (operation.kind != Operation::Kind::put) {
+    draft.erase(topic::roles, name);
+  } else if (name.empty() || json_of(operation.value) != json_of(backup_role)) {
+    return Error{Code::invalid, fmt::format("Expected {} under a service's name.", backup_role)};
+  } else if (!draft.get(topic::roles, name)) {
+    draft.put(topic::roles, name, backup_role);
+  }
+  const EntryPtr stored = draft.get(topic::desired, name);
+  if (!stored) {
+    // It may be on its way out, with a token that still has the role.
+    if (operation.kind != Operation::Kind::put) draft.erase(il::tokens_topic, grant_key(name));
+    return name;
+  }
+  const auto service = read_document(Kind::service, stored->value, name);
+  if (!service) return service.error();
+  Controls controls = parse_controls(draft.get(topic::controls, name));
+  if (settle_grant(draft, *service, false) != controls.pins.credentials) {
+    revise(draft, *service, stored->value, std::move(controls), "role");
+  }
+  return name;
+}
+
+/// For a topic whose keys begin with a name of this kind.
+auto shows_keys(Kind kind) {
+  return [kind](const il::State& state, const il::Principal& principal, const std::string& key,
+                const Entry*) { return shows_name(state, principal, kind, key.substr(0, key.find('/'))); };
+}
+
+bool shows_event(const il::State& state, const il::Principal& principal, const std::string&,
+                 const Entry* line) {
+  if (line == nullptr || line->value.empty()) return true;
+  // A service is there by its name, and anything else as KIND/NAME.
+  const std::vector<std::string> parts = split(text_of(dig(json_of(line->value), "Name")), '/');
+  const auto kind = parts.size() == 1 ? Kind::service : spec::kind_of({{"Kind", parts[0]}});
+  return kind && state.get(topic::claims, claim_key(spec::name_of(*kind), parts.back())) &&
+         shows_name(state, principal, *kind, parts.back());
+}
+
 }  // namespace
 
 il::Rules rules() {
   il::Rules rules{.finish = finish_transaction};
+  const auto shows = shows_keys(Kind::service);
   rules.topics = {
       {.config = {.name = topic::desired, .key_field = "Name"},
        .aliases = {topic::desired_alias},
-       .hook = write_service},
+       .hook = write_service,
+       .shows = shows},
       {.config = {.name = topic::current, .key_field = "Name"},
        .aliases = {topic::current_alias},
-       .read_only = true},
-      {.config = {topic::controls}, .hook = control_service, .acts_on = topic::desired},
+       .read_only = true,
+       .shows = shows},
+      {.config = {topic::controls}, .hook = control_service, .acts_on = topic::desired, .shows = shows},
+      {.config = {topic::history}, .read_only = true, .shows = shows},
+      {.config = {topic::events}, .read_only = true, .shows = shows_event},
+      {.config = {topic::roles},
+       .hook = write_role,
+       .admin_only = true,
+       .seed = {{"persistence_service", backup_role}}},
   };
   for (const Kind kind : {Kind::network, Kind::config, Kind::secret}) {
     rules.topics.push_back({.config = {.name = topic::of(kind), .key_field = "Name"},
-                            .hook = std::bind_front(write_object, kind)});
+                            .hook = std::bind_front(write_object, kind),
+                            .shows = shows_keys(kind)});
   }
-  for (const char* name : {topic::history, topic::records, topic::versions, topic::retired, topic::events}) {
+  for (const char* name : {topic::records, topic::versions, topic::retired, topic::claims}) {
     rules.topics.push_back({.config = {name}, .read_only = true});
   }
   return rules;

@@ -9,8 +9,8 @@ namespace af::reconcile {
 il::Rules rules();
 
 /// The hook of `AFControls`. It takes `{"Action": ...}` under a service's name: `scale` (with `Replicas`),
-/// `restart`, `retry`, `pause`, `resume`, `rollback` (with `To`), `prune`, and `pin` (with `Image` and
-/// `Digest`).
+/// `restart`, `retry`, `pause`, `resume`, `rollback` (with `To`), `prune`, `rekey`, and `pin` (with `Image`
+/// and `Digest`).
 Result<std::string> control_service(il::Draft& draft, const Operation& operation);
 
 /// Refuses a transaction that closes a circle of `DependsOn`.

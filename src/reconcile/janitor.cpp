@@ -1,5 +1,6 @@
 #include "reconcile/janitor.hpp"
 
+#include "reconcile/claims.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
 
@@ -14,7 +15,8 @@ void Janitor::sweep() {
     }
     Transaction forget;
     forget.require(topic::desired, name, Condition::absent)
-        .require(topic::records, name, dossier.record_revision);
+        .require(topic::records, name, dossier.record_revision)
+        .erase(topic::claims, claim_key(spec::name_of(spec::Kind::service), name));
     dossier.record.homes.empty()
         ? forget.erase(topic::records, name)
         : forget.put(topic::records, name, to_text(Record{.homes = dossier.record.homes}));

@@ -25,6 +25,7 @@ void ObjectKeeper::pass() {
   // The end of the reading, or of the creations, brings another pass.
   if (!observer_.is_synced() || observer_.is_rereading_objects() || !to_create_.empty()) return;
   std::map<std::string, ObjectAction> actions = plan_objects(catalog_, observer_.snapshot());
+  has_spare_credentials_ = !spare_credentials(catalog_, observer_.snapshot()).empty();
   const auto is_done = [&](const auto& kept) { return !actions.contains(kept.first); };
   std::erase_if(attempts_, is_done);
   std::erase_if(notes_, is_done);
@@ -47,7 +48,8 @@ void ObjectKeeper::create_next() {
     const Retired planned = Retired::from_key(next.key());
     const auto& declared = catalog_.declared(planned.kind);
     const Json& version = dig(std::get<CreateObject>(next.mapped()).body, "Labels", spec::label::version);
-    if (declared.contains(planned.name) && version == declared.at(planned.name).version) {
+    if (is_credential(planned.name) ||
+        (declared.contains(planned.name) && version == declared.at(planned.name).version)) {
       carry_out(next.key(), next.mapped());
     }
   }

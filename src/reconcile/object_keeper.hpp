@@ -27,6 +27,8 @@ class ObjectKeeper {
   /// Plans again within `delay`.
   void touch(Duration delay = {});
   const std::map<std::string, Notes>& notes() const { return notes_; }
+  /// Some credentials are out of date, and may go as soon as no service has them.
+  bool has_spare_credentials() const { return has_spare_credentials_; }
 
  private:
   void pass();
@@ -47,6 +49,7 @@ class ObjectKeeper {
   std::map<std::string, ObjectAction> to_create_;
   std::map<std::string, Attempts> attempts_;
   std::map<std::string, Notes> notes_;
+  bool has_spare_credentials_ = false;
   Handle timer_;
   Instant due_ = Instant::max();
   Lifetime lifetime_;

@@ -66,7 +66,36 @@ bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retire
          (is_declared && needs.kept.contains(retired.version));
 }
 
+/// By their declared names.
+std::map<std::string, CredentialFile> wanted_credentials(const Catalog& catalog) {
+  std::map<std::string, CredentialFile> files;
+  for (const auto& [service, grant] : catalog.grants()) {
+    for (const CredentialFile& file : credential_files(catalog.contact(), grant))
+      files.emplace(file.version.name, file);
+  }
+  return files;
+}
+
+Json credential_body(const CredentialFile& file, const std::string& il_id) {
+  Json body =
+      object_body(spec::Kind::secret, {{"Name", file.version.name}, {"Data", base64_encode(file.content)}},
+                  il_id, file.version.version, false, "");
+  body["Name"] = "af." + fingerprint(il_id + file.version.key());
+  return body;
+}
+
 }  // namespace
+
+std::vector<const swarm::Object*> spare_credentials(const Catalog& catalog, const swarm::Snapshot& swarm) {
+  const std::map<std::string, CredentialFile> wanted = wanted_credentials(catalog);
+  std::vector<const swarm::Object*> spare;
+  for (const swarm::Object& object : swarm.objects) {
+    if (object.owner != catalog.il_id() || !is_credential(object.declared_name)) continue;
+    const auto found = wanted.find(object.declared_name);
+    if (found == wanted.end() || found->second.version.version != object.version) spare.push_back(&object);
+  }
+  return spare;
+}
 
 Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const std::string& version,
                  bool is_name_taken, const std::string& suffix) {
@@ -109,9 +138,20 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
           object_body(kind, declared.normal, il_id, declared.version, taken.contains(lower(name)), suffix)};
     }
   }
-  if (catalog.retired().empty()) return actions;
+  for (const auto& [name, file] : wanted_credentials(catalog)) {
+    if (find_version(swarm, il_id, file.version) != nullptr) continue;
+    actions[Retired{spec::Kind::secret, name}.key()] =
+        CreateObject{spec::Kind::secret, credential_body(file, il_id)};
+  }
+  const std::vector<const swarm::Object*> spare = spare_credentials(catalog, swarm);
+  if (catalog.retired().empty() && spare.empty()) return actions;
 
   const Needs needs = gather_needs(catalog, swarm);
+  for (const swarm::Object* object : spare) {
+    if (needs.present.contains(Retired{object->kind, object->name}.key())) continue;
+    actions[Retired{object->kind, object->declared_name, object->id}.key()] =
+        RemoveObject{object->kind, object->id, object->name};
+  }
   for (const auto& [key, revision] : catalog.retired()) {
     const Retired retired = Retired::from_key(key);
     const swarm::Object* object = find_version(swarm, il_id, retired);

@@ -28,6 +28,9 @@ using ObjectAction = std::variant<CreateObject, RemoveObject, ForgetRetired>;
 /// `Retired::key` without a version, the rest under their keys in `AFRetired`.
 std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const swarm::Snapshot& swarm);
 
+/// The secrets that we made for services' credentials, and would not make now.
+std::vector<const swarm::Object*> spare_credentials(const Catalog& catalog, const swarm::Snapshot& swarm);
+
 /// The body that creates a declared object. Configs and secrets cannot change, so each version is an
 /// object of its own: it has the declared name if that is free, and else that name with `suffix`.
 Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const std::string& version,

@@ -15,6 +15,7 @@ Json normal_spec_of(const swarm::Snapshot& swarm, const swarm::Service& service)
   Json result = service.normal;
   Json& task = result["TaskTemplate"];
   task.erase("ForceUpdate");
+  take_credentials(task["ContainerSpec"], {});
   // An old client puts networks at the top, where they mean the same.
   if (result.contains("Networks")) task.emplace("Networks", result["Networks"]);
   result.erase("Networks");
@@ -54,6 +55,8 @@ bool would_restart(const View& view, const Desired& next) {
   if (!dossier.record.rollout.setback.reason.empty() && dossier.record.rollout.identity == next.identity) {
     return false;
   }
+  // Its first token is not in the catalog before the write.
+  if (dossier.desired && next.blueprint.pins.credentials && !dossier.controls.pins.credentials) return true;
   const auto target = resolve_target(view, next.blueprint, dossier.controls, dossier.record);
   // What it refers to does not exist yet, so the tasks cannot be using it.
   if (!target) return true;

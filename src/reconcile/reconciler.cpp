@@ -25,10 +25,10 @@ Reconciler::Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engi
       client_(client),
       catalog_(catalog),
       engine_(engine),
-      options_(options),
+      options_(std::move(options)),
       on_ready_(std::move(on_ready)),
       journal_(loop, client),
-      observer_(loop, engine, options.observer,
+      observer_(loop, engine, options_.observer,
                 [this](const swarm::Observer::Changes& changes) { on_swarm_change(changes); }),
       objects_(loop, client, engine, catalog, observer_, journal_, [this] { touch_all(); }) {
   catalog_.on_change([this](const Catalog::Changes& changes) { on_catalog_change(changes); });
@@ -71,6 +71,7 @@ void Reconciler::on_catalog_change(const Catalog::Changes& changes) {
 }
 
 void Reconciler::on_swarm_change(const swarm::Observer::Changes& changes) {
+  if (changes.everything && options_.on_node_address) options_.on_node_address(engine_.node_address());
   if (changes.everything) touch_all();
   for (const std::string& name : changes.names) {
     touch(name);
@@ -78,7 +79,7 @@ void Reconciler::on_swarm_change(const swarm::Observer::Changes& changes) {
   }
   if (changes.objects) {
     objects_.touch();
-  } else if (!changes.names.empty() && !catalog_.retired().empty()) {
+  } else if (!changes.names.empty() && (!catalog_.retired().empty() || objects_.has_spare_credentials())) {
     objects_.touch(std::chrono::milliseconds(200));
   }
   report_if_ready();
@@ -170,6 +171,9 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
     status ? transaction.put(topic::current, name, to_text(*status))
            : transaction.erase(topic::current, name);
   }
+  // The token serves until the last container has gone, so that one can finish its work.
+  if (publishes && !status && catalog_.grants().contains(name))
+    transaction.erase(il::tokens_topic, grant_key(name));
   if (transaction.operations.empty()) return;
   // What was decided holds only for the desired state and the tombstone that it was decided from.
   transaction.require(topic::desired, name,

@@ -18,6 +18,8 @@ struct ReconcilerOptions {
   swarm::ObserverOptions observer;
   /// Of writes to the engine; as many reads about images and logs may run beside them.
   std::size_t parallel_calls = 8;
+  /// Gets the address of the engine's node whenever the engine is there again, before any decision.
+  std::function<void(const std::string&)> on_node_address;
 };
 
 /// The loop around `decide`. It queues names, not events, and has one pass over a name under way at a

@@ -39,7 +39,7 @@ struct Reading {
   }
 
 AF_STORED(Stamp, time, revision)
-AF_STORED(Pins, image, digest, configs, secrets)
+AF_STORED(Pins, image, digest, configs, secrets, credentials)
 AF_STORED(Controls, pins, restart, retry, paused, kept)
 AF_STORED(Blueprint, revision, spec, pins)
 AF_STORED(Tombstone, at, service_id, depends_on)

@@ -31,6 +31,8 @@ struct Pins {
   /// Versions by name, of those that are declared.
   std::map<std::string, std::string> configs;
   std::map<std::string, std::string> secrets;
+  /// Its containers get a token for the IL.
+  bool credentials = false;
   bool operator==(const Pins&) const = default;
 };
 

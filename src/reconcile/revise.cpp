@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "reconcile/claims.hpp"
+#include "reconcile/credentials.hpp"
 #include "reconcile/declared.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/service.hpp"
@@ -80,6 +82,8 @@ bool may_have_field(std::string_view text, std::string_view field) {
 void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls,
             std::string_view cause) {
   const std::string& name = service.name;
+  stake_claims(draft, service);
+  controls.pins.credentials = settle_grant(draft, service, !draft.get(topic::desired, name));
   const std::vector<EntryPtr> history = add_history(draft, name, std::string(cause), text, controls.pins);
   if (!controls.kept.empty() || !controls.pins.configs.empty() || !controls.pins.secrets.empty()) {
     controls.kept = pinned_versions(history);

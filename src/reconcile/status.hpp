@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 #include "base/json.hpp"
 
 // The value of `AFCurrentStates`. docs/states.md explains each state and reason.

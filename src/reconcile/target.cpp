@@ -107,6 +107,30 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
   return std::nullopt;
 }
 
+/// Gives what the service has to wait for, if anything.
+std::optional<Verdict> add_credentials(const View& view, const il::Grant& grant, Json& container,
+                                       Target& target) {
+  const Contact& contact = view.catalog.contact();
+  Json variables = Json::array({"AF_URL=" + contact.url});
+  for (const CredentialFile& file : credential_files(contact, grant)) {
+    const swarm::Object* secret = find_version(view.swarm, view.catalog.il_id(), file.version);
+    if (secret == nullptr) {
+      const auto notes = view.object_notes.find(Retired{file.version.kind, file.version.name}.key());
+      const std::string trouble = notes != view.object_notes.end() ? notes->second.trouble : "";
+      return Verdict{State::waiting, "SecretMissing",
+                     "It waits for its credentials to be stored in the swarm" +
+                         (trouble.empty() ? "" : ": " + trouble) + "."};
+    }
+    variables.push_back(fmt::format("{}=/run/secrets/{}", file.variable, file.file));
+    container["Secrets"].push_back(
+        {{"SecretName", secret->name},
+         {"File", {{"Name", file.file}, {"UID", "0"}, {"GID", "0"}, {"Mode", 0444}}}});
+    target.file_ids[{"Secret", secret->name}] = secret->id;
+  }
+  container["Env"].insert(container["Env"].begin(), variables.begin(), variables.end());
+  return std::nullopt;
+}
+
 void keep_with_volumes(const Json& service, const Record& record, Json& task, Target& target) {
   for (const std::string& volume : spec::local_volumes(service)) {
     const auto home = record.homes.find(volume);
@@ -127,10 +151,14 @@ bool stays_with_volumes(const Json& service) {
 
 const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
                                   const Retired& version) {
-  const bool is_secret = version.kind == spec::Kind::secret;
+  const bool is_secret = version.kind == spec::Kind::secret && !is_credential(version.name);
   return swarm.find_object(
       version.kind, is_secret ? version.version : version.name, [&](const swarm::Object& object) {
-        if (is_secret) return object.id == version.version;
+        // Whoever declares a secret gives its ID, which must not lead to another's.
+        if (is_secret)
+          return object.id == version.version && object.owner == il_id &&
+                 object.declared_name == version.name;
+        if (object.kind == spec::Kind::secret && object.owner != il_id) return false;
         // A network of others is used as it is, as `docker stack deploy` does.
         const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;
         return object.declared_name == version.name &&
@@ -156,6 +184,9 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
   if (controls.restart != 0) container["Labels"][restart_label] = std::to_string(controls.restart);
   target.bare_template = spec::normalise_observed(spec::task_schema(), task);
   container["Env"] = std::move(variables);
+  if (const auto grant = view.catalog.grants().find(view.name); grant != view.catalog.grants().end()) {
+    if (auto missing = add_credentials(view, grant->second, container, target)) return *missing;
+  }
   // The engine's counter is carried over as it stands, so the spec's is kept where a change shows.
   if (target.force_update != 0) container["Labels"]["af.force-update"] = std::to_string(target.force_update);
 

@@ -81,6 +81,18 @@ void object_name(Json& name, Warnings&) {
   check_name(text_of(name), 64, "-_.");
 }
 
+void pattern(Json& pattern, Warnings&) {
+  const std::string& text = text_of(pattern);
+  if (!text.empty() && text.size() <= 200 && is_word(text, "-_.*")) return;
+  throw Fault{quote(text) +
+              " is no pattern: use one name, of up to 200 letters, digits and \"-_.\", with * for any text."};
+}
+
+void patterns(Json& patterns, Warnings&) {
+  if (patterns.size() > limit::patterns)
+    throw Fault{fmt::format("A list may have up to {} patterns.", limit::patterns)};
+}
+
 void image(Json& image, Warnings&) {
   if (parse_image(text_of(image))) return;
   throw Fault{quote(text_of(image)) +
@@ -89,7 +101,11 @@ void image(Json& image, Warnings&) {
 }
 
 void environment(Json& entries, Warnings&) {
-  for (Json& entry : entries) entry = protect_braces(text_of(entry));
+  for (Json& entry : entries) {
+    const std::string& text = text_of(entry);
+    if (contains(text.substr(0, text.find('=')), "{{")) throw Fault{"A variable's name cannot hold \"{{\"."};
+    entry = protect_braces(text);
+  }
 }
 
 void mount(Json& mount, Warnings&) {

@@ -15,6 +15,8 @@ using Warnings = std::vector<std::string>;
 void service_name(Json& name, Warnings& warnings);
 /// Of a stack, network, config or secret.
 void object_name(Json& name, Warnings& warnings);
+void pattern(Json& pattern, Warnings& warnings);
+void patterns(Json& patterns, Warnings& warnings);
 void image(Json& image, Warnings& warnings);
 void environment(Json& entries, Warnings& warnings);
 void mount(Json& mount, Warnings& warnings);

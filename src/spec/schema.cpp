@@ -164,6 +164,10 @@ Field content(const std::string& kind) {
 
 }  // namespace
 
+Field patterns(std::string name) {
+  return list(std::move(name), text().checked(rules::pattern)).sorted().checked(rules::patterns);
+}
+
 const Field& task_schema() {
   static const Field schema = object("TaskTemplate", {
       container(), resources(),
@@ -190,6 +194,8 @@ const Field& service_schema() {
         endpoint(),
         list("DependsOn", text().checked(rules::service_name)).sorted()
             .about("Start or update once these run or have completed; stop before them."),
+        object("Topics", {patterns("Read"), patterns("Write")})
+            .about("Its rights on the IL, as names of topics in which * stands for any text."),
         boolean("Movable").about("May move to another node and leave its local volumes behind."),
         boolean("Adopt").about("Take over a service of this name that this IL does not own."),
         duration("ProgressDeadline").implying(600 * second)

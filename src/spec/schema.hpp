@@ -11,6 +11,8 @@ const Field& task_schema();
 const Field& network_schema();
 const Field& config_schema();
 const Field& secret_schema();
+/// A list of names in which `*` stands for any text.
+Field patterns(std::string name);
 
 /// Labels on objects in the swarm.
 namespace label {

@@ -42,12 +42,13 @@ void store_entry(const Entry& entry, stored::Entry& out) {
   out.set_revision(entry.revision);
   out.set_unix_milliseconds(entry.time.time_since_epoch().count());
   out.set_writer(entry.writer);
+  out.set_protobuf(entry.protobuf);
 }
 
 EntryPtr take_entry(stored::Entry& in) {
   return std::make_shared<const Entry>(Entry{std::move(*in.mutable_key()), std::move(*in.mutable_value()),
                                              in.revision(), Time(Time::duration(in.unix_milliseconds())),
-                                             std::move(*in.mutable_writer())});
+                                             std::move(*in.mutable_writer()), in.protobuf()});
 }
 
 }  // namespace
@@ -62,6 +63,7 @@ std::string encode_batch(const il::Batch& batch) {
       stored::Event& added = *out.add_events();
       added.set_kind(static_cast<stored::Event::Kind>(event.kind));
       added.set_topic(event.topic);
+      if (!event.requester.empty()) added.set_requester(event.requester);
       store_entry(*event.entry, *added.mutable_entry());
     }
   }
@@ -79,7 +81,7 @@ il::Batch decode_batch(std::string_view bytes) {
       batch.changes.push_back({entry->revision});
     }
     batch.changes.back().events.push_back(
-        {static_cast<Event::Kind>(event.kind()), event.topic(), std::move(entry)});
+        {static_cast<Event::Kind>(event.kind()), event.topic(), std::move(entry), event.requester()});
   }
   return batch;
 }

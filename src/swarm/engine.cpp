@@ -116,6 +116,7 @@ void Engine::connect(Reply<> done) {
     api_ = std::min(highest, std::max(newest_api, minor_version(dig(*version, "MinAPIVersion"))));
     call(request("GET", "/info"), converting(done, [this](const Json& info) {
            node_id_ = text_of(dig(info, "Swarm", "NodeID"));
+           node_address_ = text_of(dig(info, "Swarm", "NodeAddr"));
            return std::monostate{};
          }));
   });

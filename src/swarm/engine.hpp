@@ -46,6 +46,8 @@ class Engine {
   int api() const { return api_; }
   /// The swarm node that the engine is.
   const std::string& node_id() const { return node_id_; }
+  /// Where the other nodes reach it.
+  const std::string& node_address() const { return node_address_; }
   /// Calls that could change the swarm, so far.
   std::uint64_t write_count() const { return writes_; }
   bool is_writing() const { return writes_ended_ < writes_; }
@@ -87,6 +89,7 @@ class Engine {
   Credentials credentials_;
   int api_ = 0;
   std::string node_id_;
+  std::string node_address_;
   std::uint64_t writes_ = 0;
   std::uint64_t writes_ended_ = 0;
   std::uint64_t calls_ = 0;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "af/il.hpp"
+#include "af/client.hpp"
 #include "fakes/fake_swarm.hpp"
 
 namespace af::test {

@@ -20,8 +20,8 @@ using namespace std::chrono_literals;
 struct Process {
   Process(Loop& loop, il::Storage& storage, net::Http& http)
       : store(loop, storage, reconcile::rules()),
-        system(store.connect({"reconciler", true})),
-        user(store.connect({"user"})),
+        system(store.connect({"reconciler", il::Role::system})),
+        user(store.connect({"user", il::Role::admin})),
         catalog(*system),
         engine(http, [](const std::string&, const auto& done) { done(""); }),
         reconciler(loop, *system, catalog, engine,

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "fakes/manual_loop.hpp"
+#include "fakes/memory_storage.hpp"
 
 namespace af::gateway {
 namespace {
@@ -51,11 +51,18 @@ struct ServerRig {
     router.add({.methods = "GET", .pattern = "/stream", .handler = stream, .needs_token = false});
     router.add(
         {.methods = "GET", .pattern = "/wait", .handler = [](const ExchangePtr&) {}, .needs_token = false});
+    router.add({"GET", "/wait-with-token", {}, [](const ExchangePtr&) {}});
     server.serve(client);
   }
 
   test::ManualLoop loop;
-  Router router{[](std::string_view) { return nullptr; }};
+  test::MemoryStorage storage{loop};
+  il::Store store{loop, storage, {}};
+  CallerPtr caller = std::make_shared<Caller>(Caller{store, {"vendor"}, store.connect({"vendor"})});
+  Router router{[this](std::string_view token) -> Result<CallerPtr> {
+    if (token == "right") return caller;
+    return Error{Code::unauthenticated};
+  }};
   Server server{loop, router, {.connections = 1}};
   std::shared_ptr<ScriptedClient> client = std::make_shared<ScriptedClient>(loop);
 };
@@ -94,10 +101,32 @@ TEST_CASE_METHOD(ServerRig, "Bounded: without a token the body is not waited for
   CHECK(client->closed);
 }
 
-TEST_CASE_METHOD(ServerRig, "Bounded: a connection past the limit is not kept") {
+TEST_CASE_METHOD(ServerRig, "Bounded: past the limit of connections, one that has shown no token makes way") {
+  const auto holder = std::make_shared<ScriptedClient>(loop);
+  server.serve(holder);
+  CHECK(client->closed);
+  holder->send("GET /wait-with-token HTTP/1.1\r\nAuthorization: Bearer right\r\n\r\n");
   const auto another = std::make_shared<ScriptedClient>(loop);
   server.serve(another);
   CHECK(another.use_count() == 1);
+  CHECK_FALSE(holder->closed);
+}
+
+TEST_CASE_METHOD(ServerRig, "Bounded: a body that trickles in is given up on, and costs its token no more") {
+  client->send("GET /wait-with-token HTTP/1.1\r\nAuthorization: Bearer right\r\nContent-Length: 100\r\n\r\n");
+  CHECK(caller->held_bytes > 0);
+  for (int i = 0; i < 3; ++i) {
+    client->send("x");
+    loop.run_for(21s);
+  }
+  CHECK(client->received.starts_with("HTTP/1.1 408"));
+  CHECK(caller->held_bytes == 0);
+}
+
+TEST_CASE_METHOD(ServerRig, "Bounded: a token whose connections take too much memory is refused more") {
+  const Charge others(caller, std::size_t{300} << 20);
+  client->send("GET /wait-with-token HTTP/1.1\r\nAuthorization: Bearer right\r\n\r\n");
+  CHECK(client->received.starts_with("HTTP/1.1 503"));
 }
 
 }  // namespace af::gateway

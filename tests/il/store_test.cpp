@@ -24,7 +24,7 @@ struct StoreRig {
   void restart() {
     client = nullptr;
     store = std::make_unique<Store>(loop, storage, rules, options);
-    client = store->connect({"user"});
+    client = store->connect({"user", Role::admin});
   }
 
   /// The result arrives once the loop has run.

@@ -33,7 +33,7 @@ struct HookRig {
   test::ManualLoop loop;
   test::MemoryStorage storage{loop};
   il::Store store{loop, storage, rules()};
-  std::unique_ptr<Client> client = store.connect({"test", true});
+  std::unique_ptr<Client> client = store.connect({"test", il::Role::system});
   Catalog catalog{*client};
   const std::string web = R"({"Name":"web","ContainerSpec":{"Image":"x:1","Configs":["conf"]}})";
 };

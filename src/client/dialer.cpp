@@ -1,0 +1,91 @@
+#include "client/dialer.hpp"
+
+#include <algorithm>
+
+#include "base/crypto.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "net/websocket.hpp"
+
+namespace af {
+
+Options Options::from_environment() {
+  Options options{.urls = split(net::url_from_environment(), ','), .token = environment("AF_TOKEN")};
+  options.token_file = environment("AF_TOKEN_FILE");
+  options.finds_local_token = true;
+  options.ca_file = environment("AF_CA_FILE");
+  return options;
+}
+
+namespace client {
+
+constexpr Duration dial_patience = std::chrono::seconds(5);
+
+Dialer::Dialer(net::EventLoop& loop, const Options& options)
+    : loop_(loop),
+      token_(options.token),
+      token_file_(options.token_file),
+      finds_local_token_(options.finds_local_token),
+      session_(random_hex(8)) {
+  if (options.urls.empty()) throw Exception({Code::invalid, "The options name no address."});
+  net::TlsPtr tls;
+  for (const std::string& text : options.urls) {
+    net::Url& url = urls_.emplace_back(net::parse_url(text).value());
+    if (url.secure && !tls) tls = net::load_tls({.authority = options.ca_file}).value();
+    if (url.secure) url.address.tls = tls;
+    if (token_.empty()) token_ = url.token;
+  }
+}
+
+void Dialer::dial(Done<net::StreamPtr> done) {
+  done_ = std::move(done);
+  failures_.clear();
+  try_next();
+}
+
+void Dialer::try_next() {
+  const auto finish = lifetime_.guard([this, attempt = ++attempt_](Result<net::StreamPtr> opened) {
+    finish_attempt(attempt, std::move(opened));
+  });
+  patience_ = loop_.after(dial_patience, [finish = finish]() mutable {
+    finish(Error{Code::unavailable, "no answer"});
+  });
+  net::connect(
+      loop_, urls_[next_].address,
+      lifetime_.guard([this, attempt = attempt_, finish = finish](Result<net::StreamPtr> stream) mutable {
+        if (!stream || attempt != attempt_) return finish(std::move(stream));
+        const net::Url& url = urls_[next_];
+        // Only now: an afd on this machine may have started, and written its token, after this program.
+        const auto token = net::read_token(token_, token_file_.empty() && finds_local_token_
+                                                       ? net::token_file_from_environment(url)
+                                                       : token_file_);
+        if (!token) return finish(Error{Code::unauthenticated, token.error().message});
+        opening_ = *stream;
+        net::open_websocket(loop_, opening_, net::to_text(url.address),
+                            url.path + "/_/ws?session=" + session_, "Bearer " + *token, finish);
+      }));
+}
+
+void Dialer::finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened) {
+  if (attempt != attempt_) {
+    if (opened) (*opened)->close();
+    return;
+  }
+  ++attempt_;
+  patience_ = nullptr;
+  const net::StreamPtr stream = std::exchange(opening_, nullptr);
+  if (opened) return std::exchange(done_, {})(std::move(opened));
+  if (stream) stream->close();
+  failures_.push_back({opened.error().code, url() + ": " + opened.error().message});
+  pass_over();
+  if (failures_.size() < urls_.size()) return try_next();
+  std::vector<std::string> messages;
+  for (const Error& failure : failures_) messages.push_back(failure.message);
+  const bool is_hopeless =
+      std::ranges::count(failures_, Code::unauthenticated, &Error::code) == std::ssize(urls_);
+  std::exchange(done_,
+                {})(Error{is_hopeless ? Code::unauthenticated : Code::unavailable, join(messages, "; ")});
+}
+
+}  // namespace client
+}  // namespace af

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "af/il.hpp"
+#include "net/endpoint.hpp"
+
+namespace af::client {
+
+/// Finds an afd that takes a WebSocket, among the addresses of the options.
+class Dialer {
+ public:
+  /// Throws an `Exception` for options that cannot work.
+  Dialer(net::EventLoop& loop, const Options& options);
+
+  /// Tries each address once, beginning with the last that worked. The error is `unauthenticated` if none
+  /// will work until someone changes the token or a certificate.
+  void dial(Done<net::StreamPtr> done);
+  /// Says that the last address is of no use after all.
+  void pass_over() { next_ = (next_ + 1) % urls_.size(); }
+  const std::string& url() const { return urls_[next_].text; }
+
+ private:
+  void try_next();
+  void finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened);
+
+  net::EventLoop& loop_;
+  std::vector<net::Url> urls_;
+  std::string token_;
+  std::string token_file_;
+  bool finds_local_token_;
+  std::string session_;
+  std::size_t next_ = 0;
+
+  Done<net::StreamPtr> done_;
+  std::vector<Error> failures_;
+  std::uint64_t attempt_ = 0;
+  net::StreamPtr opening_;
+  Handle patience_;
+  Lifetime lifetime_;
+};
+
+}  // namespace af::client

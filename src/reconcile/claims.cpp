@@ -1,0 +1,95 @@
+#include "reconcile/claims.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "reconcile/topics.hpp"
+#include "spec/service.hpp"
+
+namespace af::reconcile {
+namespace {
+
+void set_claim(il::Draft& draft, const std::string& key, const Claim& claim) {
+  if (parse_claim(draft.get(topic::claims, key)) == claim) return;
+  draft.put(topic::claims, key, dump({{"Stack", claim.stack}, {"Service", claim.service}}));
+}
+
+bool fits_any(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns,
+                             [&](const std::string& pattern) { return il::matches(pattern, name); });
+}
+
+}  // namespace
+
+std::string claim_key(std::string_view sort, const std::string& name) {
+  // Swarm takes two names that differ in letter case for one. A volume's is the node's, and has passed no
+  // check.
+  return std::string(sort) + "/" + (sort == "Volume" ? url_encode(name.substr(0, 300)) : lower(name));
+}
+
+std::optional<Claim> parse_claim(const EntryPtr& entry) {
+  if (!entry) return std::nullopt;
+  const Json stored = json_of(entry->value);
+  return Claim{text_of(dig(stored, "Stack")), text_of(dig(stored, "Service"))};
+}
+
+Claim claim_of(const spec::Document& service) {
+  return {service.stack, service.stack.empty() ? service.name : ""};
+}
+
+std::vector<std::pair<std::string, std::string>> things_used_by(const Json& service) {
+  std::vector<std::pair<std::string, std::string>> things;
+  for (const Json& mount : dig(spec::container_of(service), "Mounts")) {
+    if (dig(mount, "Type") == "volume" && mount.contains("Source"))
+      things.emplace_back("Volume", text_of(mount["Source"]));
+  }
+  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
+    for (std::string& name : spec::references(service, kind))
+      things.emplace_back(spec::name_of(kind), std::move(name));
+  }
+  return things;
+}
+
+void stake_claims(il::Draft& draft, const spec::Document& service) {
+  const Claim own = claim_of(service);
+  const std::string own_key = claim_key(spec::name_of(spec::Kind::service), service.name);
+  const std::optional<Claim> before = parse_claim(draft.get(topic::claims, own_key));
+  set_claim(draft, own_key, own);
+  for (const auto& [sort, name] : things_used_by(service.normal)) {
+    const std::optional<Claim> claim = parse_claim(draft.get(topic::claims, claim_key(sort, name)));
+    // A service that an admin moves to another stack brings its data along.
+    const bool moves =
+        claim && claim == before && draft.writer().is_admin() && (sort == "Volume" || claim->stack.empty());
+    if (!claim || *claim == Claim{} || moves) set_claim(draft, claim_key(sort, name), own);
+  }
+}
+
+void stake_claim(il::Draft& draft, spec::Kind kind, const std::string& name, const std::string& stack) {
+  const std::string key = claim_key(spec::name_of(kind), name);
+  if (!stack.empty() || !draft.get(topic::claims, key)) set_claim(draft, key, {stack});
+}
+
+bool reaches(const il::Principal& principal, const std::string& name, const Claim& claim) {
+  if (!principal.is_held()) return true;
+  if (!claim.stack.empty()) return fits_any(principal.stacks, claim.stack);
+  if (!claim.service.empty()) return fits_any(principal.services, claim.service);
+  for (std::size_t end = name.find('_'); end != std::string::npos; end = name.find('_', end + 1)) {
+    if (fits_any(principal.services, std::string_view(name).substr(0, end))) return true;
+  }
+  return false;
+}
+
+bool reaches_service(const il::Principal& principal, const std::string& name, const Claim& claim) {
+  return fits_any(principal.services, name) || reaches(principal, name, claim);
+}
+
+bool shows_name(const il::State& state, const il::Principal& principal, spec::Kind kind,
+                const std::string& name) {
+  const std::optional<Claim> claim =
+      parse_claim(state.get(topic::claims, claim_key(spec::name_of(kind), name)));
+  if (kind != spec::Kind::service) return !claim || reaches(principal, name, *claim);
+  // A state without a claim is that of an Orphaned service.
+  return claim ? reaches_service(principal, name, *claim) : !state.get(topic::current, name);
+}
+
+}  // namespace af::reconcile

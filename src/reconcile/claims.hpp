@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "il/draft.hpp"
+#include "spec/document.hpp"
+
+// Whose each name is. A claim outlasts what it names, because a volume's data and a service's history do.
+namespace af::reconcile {
+
+/// A value of `AFClaims`; a stored format. With neither member, the name is in no stack and not yet used.
+struct Claim {
+  std::string stack;
+  /// Without a stack: the service that it is, or that used it first.
+  std::string service;
+  bool operator==(const Claim&) const = default;
+};
+
+/// `sort` is the name of a kind, or `Volume`.
+std::string claim_key(std::string_view sort, const std::string& name);
+std::optional<Claim> parse_claim(const EntryPtr& entry);
+Claim claim_of(const spec::Document& service);
+
+/// The volumes, networks, configs and secrets that a service names, each as its sort and its name.
+std::vector<std::pair<std::string, std::string>> things_used_by(const Json& service);
+
+/// Claims the service's name, and whatever it uses that nobody has yet.
+void stake_claims(il::Draft& draft, const spec::Document& service);
+void stake_claim(il::Draft& draft, spec::Kind kind, const std::string& name, const std::string& stack);
+
+/// Whether a principal that may be held to some deployments reaches what has this name and claim.
+bool reaches(const il::Principal& principal, const std::string& name, const Claim& claim);
+/// A service is also reached by its name, whichever stack it is in.
+bool reaches_service(const il::Principal& principal, const std::string& name, const Claim& claim);
+/// For `BuiltIn::shows`.
+bool shows_name(const il::State& state, const il::Principal& principal, spec::Kind kind,
+                const std::string& name);
+
+}  // namespace af::reconcile

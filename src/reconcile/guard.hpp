@@ -1,0 +1,16 @@
+#pragma once
+
+#include "il/draft.hpp"
+#include "spec/document.hpp"
+
+// Writing a desired state can mean root on a node. These keep a writer that is no admin from that, and from
+// what belongs to others.
+namespace af::reconcile {
+
+/// Before a write to a name is so much as looked at, so that no refusal tells what is stored there.
+Result<> check_reach(il::Draft& draft, spec::Kind kind, const std::string& name);
+
+/// At the end of a transaction: what it has replaced and what it has made, by whichever action.
+Result<> guard_changes(il::Draft& draft);
+
+}  // namespace af::reconcile

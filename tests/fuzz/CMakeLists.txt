@@ -1,0 +1,17 @@
+add_library(af_fuzz STATIC files.cpp gateway.cpp)
+target_compile_options(af_fuzz PRIVATE -O1)
+target_link_libraries(af_fuzz PUBLIC af_test_support PRIVATE af_input af_operations af_wire)
+
+add_executable(fuzz_test fuzz_test.cpp)
+set_target_properties(fuzz_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(fuzz_test PRIVATE af_fuzz af_test_main af_wire)
+add_test(NAME fuzz COMMAND fuzz_test)
+
+if(AF_FUZZ)
+  foreach(target frames routes specs stack_files)
+    add_executable(fuzz_${target} main.cpp)
+    target_compile_definitions(fuzz_${target} PRIVATE AF_FUZZ_TARGET=${target})
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${target} PRIVATE af_fuzz)
+  endforeach()
+endif()
