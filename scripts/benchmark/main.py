@@ -8,6 +8,7 @@ import argparse
 import sys
 
 import footprint
+import library
 import reaction
 import report
 import stacks
@@ -19,6 +20,8 @@ from rounds import Effort
 BENCHMARKS = {
     "writes": throughput.writes,
     "reads": throughput.reads,
+    "library-writes": library.writes,
+    "library-reads": library.reads,
     "start": startup.start,
     "stable": stacks.stable,
     "unchanged": stacks.unchanged,

@@ -29,6 +29,11 @@ def make_values() -> Passes:
     return [{key: f'"{random.randbytes(VALUE_BYTES // 2 - 1).hex()}"' for key in KEYS} for _ in range(PASSES)]
 
 
+def fill(store: Store, values: dict[str, str]) -> None:
+    for first in range(0, len(KEYS), BATCH):
+        store.fill({key: values[key] for key in KEYS[first:first + BATCH]})
+
+
 def load(store: Store, requests: list[Request], seconds: int) -> tuple[int, float]:
     """Returns the number of answers, and their rate."""
     with scratch() as folder:
@@ -69,8 +74,7 @@ def compare(work: str, rate: Rate, target: float, effort: Effort) -> list[Row]:
 
     def turn(fresh_store: AbstractContextManager[Store]) -> float:
         with fresh_store as store:
-            for first in range(0, len(KEYS), BATCH):
-                store.fill({key: passes[-1][key] for key in KEYS[first:first + BATCH]})
+            fill(store, passes[-1])
             return rate(store, passes, effort.seconds(4))
 
     ours, peer = alternate(effort.rounds(3), lambda: turn(afd_store()), lambda: turn(etcd_store()))
