@@ -1,10 +1,11 @@
 import os
+import socket
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "wire")
 
-from harness import Afd, Lab  # noqa: E402
+from harness import Afd, Lab, free_port, until  # noqa: E402
 
 
 @pytest.fixture
@@ -65,3 +66,23 @@ def own_lab():
 @pytest.fixture
 def afd(make_afd, lab):
     return make_afd("--docker-host", lab.host).start()
+
+
+@pytest.fixture
+def reachable_afd(make_afd, lab):
+    """An afd on node 1, where containers reach it. It keeps its port when it is started again."""
+    afd = make_afd()
+    afd.port, afd.wrapper = free_port(), lab.command("in", 1)
+    afd.environment = {"LAB": lab.environment["LAB"]}
+    forward = lab.spawn("forward", 1, afd.port, afd.port)
+
+    def is_forwarded():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", afd.port)) == 0
+
+    try:
+        until(is_forwarded)
+        yield afd.start()
+    finally:
+        forward.terminate()
+        forward.wait()

@@ -1,5 +1,6 @@
 """What the end-to-end tests drive: real afd processes, and real swarms from scripts/swarm-lab."""
 
+import copy
 import http.client
 import json
 import os
@@ -34,6 +35,35 @@ def clean_environment(**more):
     """Nothing in it can lead a test to the user's own Docker or afd."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("DOCKER_", "AF_"))}
     return {**kept, "DOCKER_HOST": "unix:///nonexistent", "DOCKER_CONFIG": "/nonexistent", **more}
+
+
+def run(*command, code=0, stdin="", **environment):
+    """What a program prints, on both streams."""
+    done = subprocess.run(
+        command,
+        input=stdin,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=clean_environment(**environment),
+        timeout=600,
+    )
+    assert done.returncode == code, done.stdout
+    return done.stdout
+
+
+def make_certificates(folder, address):
+    """ca.pem, and cert.pem with key.pem for both a server at the address and a client."""
+    folder.mkdir()
+    new = "openssl req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1".split()
+    authority, key = folder / "ca.pem", folder / "ca.key"
+    run(*new, "-subj", "/CN=authority", "-keyout", key, "-out", authority)
+    run(
+        *(*new, "-subj", "/CN=peer", "-keyout", folder / "key.pem", "-out", folder / "cert.pem"),
+        *("-CA", authority, "-CAkey", key),
+        *("-addext", f"subjectAltName=IP:{address}", "-addext", "basicConstraints=CA:FALSE"),
+    )
+    return folder
 
 
 def service(name, script=None, replicas=1, container=None, **fields):
@@ -121,7 +151,9 @@ class Afd:
         self.arguments = arguments
         self.environment = environment
         self.log_file = self.folder.with_suffix(".log")
+        self.host = "127.0.0.1"
         self.port = 0
+        self.wrapper = ()
         self.process = None
 
     def command(self):
@@ -130,7 +162,7 @@ class Afd:
             "--data-dir",
             self.folder,
             "--listen",
-            f"127.0.0.1:{self.port}",
+            f"{self.host}:{self.port}",
             *self.arguments,
         ]
 
@@ -138,7 +170,9 @@ class Afd:
         offset = len(self.log) if self.log_file.exists() else 0
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
-                [*wrapper, *self.command()], stderr=log, env=clean_environment(**self.environment)
+                [*self.wrapper, *wrapper, *self.command()],
+                stderr=log,
+                env=clean_environment(**self.environment),
             )
 
         def listening():
@@ -164,7 +198,27 @@ class Afd:
 
     @property
     def auth(self):
-        return {"Authorization": f"Bearer {self.token}"}
+        return {"Authorization": f"Bearer {self.token}"} if self.token else {}
+
+    def using(self, token):
+        """The same afd, as the holder of another token meets it."""
+        other = copy.copy(self)
+        other.token = token
+        return other
+
+    def holder(self, name, *rights):
+        """Creates a token, with the flags of afctl, and uses it."""
+        return self.using(self.ctl("token", "create", name, *rights).stdout.strip())
+
+    def contents(self):
+        """All that the IL holds, but for its audit log."""
+        topics = set(self.ok("GET", "/internalTopics/keys")) - {"AFAudit"}
+        return {topic: self.ok("GET", f"/{topic}/values") for topic in topics}
+
+    def audit(self, **wanted):
+        """The lines of the audit log that have these fields."""
+        lines = json.loads(self.ctl("audit", "-o", "json").stdout)
+        return [line for line in lines if wanted.items() <= line.items()]
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=150)
