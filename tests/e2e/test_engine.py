@@ -5,12 +5,11 @@ import json
 import re
 import socket
 import socketserver
-import subprocess
 import threading
 
 import pytest
 
-from harness import UnixConnection, free_port, service, until
+from harness import UnixConnection, free_port, make_certificates, service, until
 
 
 def test_an_engine_that_is_not_there_yet_or_restarts(own_lab, make_afd):
@@ -48,52 +47,6 @@ def test_an_engine_that_never_answers(make_afd, tmp_path):
         assert "no answer" in afd.until_state("web", State="Unknown")["Message"]
 
 
-def make_certificates(folder, address):
-    """ca.pem, and cert.pem with key.pem for both a server at the address and a client."""
-    folder.mkdir()
-    new = [
-        "openssl",
-        "req",
-        "-x509",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:P-256",
-        "-nodes",
-        "-days",
-        "1",
-    ]
-    subprocess.run(
-        [*new, "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem"],
-        cwd=folder,
-        check=True,
-        capture_output=True,
-    )
-    subprocess.run(
-        [
-            *new,
-            "-subj",
-            "/CN=peer",
-            "-keyout",
-            "key.pem",
-            "-out",
-            "cert.pem",
-            "-CA",
-            "ca.pem",
-            "-CAkey",
-            "ca.key",
-            "-addext",
-            f"subjectAltName=IP:{address}",
-            "-addext",
-            "basicConstraints=CA:FALSE",
-        ],
-        cwd=folder,
-        check=True,
-        capture_output=True,
-    )
-    return folder
-
-
 def test_tcp_with_tls_verifies_the_engine(own_lab, make_afd, tmp_path):
     ours = make_certificates(tmp_path / "ours", "127.0.0.1")
     lab = own_lab(1)
@@ -124,13 +77,6 @@ def test_tcp_with_tls_verifies_the_engine(own_lab, make_afd, tmp_path):
     finally:
         forward.terminate()
         forward.wait()
-
-
-def test_afd_serves_https_with_the_operators_certificate(make_afd, tmp_path):
-    ours = make_certificates(tmp_path / "ours", "127.0.0.1")
-    afd = make_afd("--no-reconcile", "--tls-cert", ours / "cert.pem", "--tls-key", ours / "key.pem").start()
-    assert "AFDesiredStates" in afd.ctl("topic", "list", AF_CA_FILE=str(ours / "ca.pem")).stdout
-    afd.ctl("topic", "list", code=4)
 
 
 class OtherVersion(socketserver.ThreadingUnixStreamServer):

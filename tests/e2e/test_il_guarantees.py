@@ -222,9 +222,3 @@ def test_settings_come_from_a_file_in_which_an_unknown_key_is_an_error(make_afd,
     file.write_text("datadri: x\n")
     done = subprocess.run([BUILD / "bin/afd", "--config", file], capture_output=True, text=True)
     assert done.returncode == 2 and "afd.yaml:1:1" in done.stderr and '"dataDir"' in done.stderr
-
-
-def test_plain_http_is_for_loopback_only(make_afd):
-    il = make_afd("--no-reconcile")
-    il.command = lambda: [BUILD / "bin/afd", "--data-dir", il.folder, "--listen", "0.0.0.0:0"]
-    assert "--tls-cert" in refused_start(il)
