@@ -89,6 +89,11 @@ def client(name="web", **topics):
     return service(name, Topics=topics or {"Read": ["Trips"]}, Placement=on_node(2))
 
 
+def test_a_service_that_cannot_reach_afd_is_warned(afd):
+    (warning,) = afd.apply(client(), wait="running")["web"]["Warnings"]
+    assert "--advertise" in warning
+
+
 @pytest.fixture
 def web(reachable_afd, lab):
     """Holds the token of the running service web, which may read Trips."""

@@ -280,7 +280,8 @@ def test_force_update_restarts_once(afd, lab):
 PERSISTENCE = json.loads((ROOT / "tests/e2e/chakram/persistence_service_spec.json").read_text())
 
 
-def test_the_spec_of_d8_8_is_pending_until_a_node_has_the_label(afd, lab):
+def test_the_spec_of_d8_8_is_pending_until_a_node_has_the_label(reachable_afd, lab):
+    afd = reachable_afd
     lab.docker("tag", IMAGE, PERSISTENCE["ContainerSpec"]["Image"], node=3)
     afd.post(PERSISTENCE)
     state = afd.until_state("persistence_service", State="Pending", Reason="NoSuitableNode")
