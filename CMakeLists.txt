@@ -16,6 +16,7 @@ add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden)
 add_link_options(LINKER:--as-needed)
 
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)

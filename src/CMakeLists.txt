@@ -34,6 +34,6 @@ function(af_proto name file)
   add_dependencies(af_generated af_${name}_header)
 endfunction()
 
-foreach(part base net il storage wire client gateway spec input swarm reconcile operations afd afctl)
+foreach(part base net il storage wire model client gateway spec input swarm reconcile operations backup service persistence sandbox afd afctl)
   add_subdirectory(${part})
 endforeach()

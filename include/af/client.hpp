@@ -168,6 +168,8 @@ struct Range {
   std::string prefix;
   std::string after;
   std::size_t limit = std::numeric_limits<std::size_t>::max();
+  /// It ends with the entry that brings the values to this size.
+  std::size_t bytes = std::numeric_limits<std::size_t>::max();
 };
 
 struct Listing {
@@ -183,6 +185,8 @@ struct WatchRequest {
   std::string key;
   /// Resume after this place. Without it, the watch begins with a snapshot.
   std::optional<Cursor> after;
+  /// Leaves out VOLATILE topics, whose loss in a restart would make it list again.
+  bool persistent_only = false;
 };
 
 /// One whole transaction, as far as the watch covers it; or the snapshot, as puts.

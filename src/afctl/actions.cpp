@@ -37,6 +37,15 @@ Exit control(const std::string& action, const Arguments& arguments) {
   return change_and_wait(adjusted, {"POST", "/_/actions", dump(actions)});
 }
 
+Exit resume(const Arguments& arguments) {
+  if (arguments.all != arguments.names.empty()) throw Stop{Exit::bad_input, "Name services, or give --all."};
+  Arguments chosen = arguments;
+  for (const Json& entry : arguments.all ? get_json("/AFCurrentStates/values") : Json()) {
+    if (dig(entry, "value", "State") == "Paused") chosen.names.push_back(text_of(dig(entry, "key")));
+  }
+  return control("resume", chosen);
+}
+
 Exit adopt(const Arguments& arguments) {
   return change_and_wait(arguments, {"POST", path_of({"_", "adopt"}, selection(arguments))});
 }

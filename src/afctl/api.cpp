@@ -19,9 +19,15 @@ const Endpoint& endpoint() {
 
 HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   if (answer.status / 100 == 2) return answer;
+  if (answer.status == 0 && contains(answer.body, "SSL handshake")) {
+    throw Stop{
+        Exit::unreachable,
+        fmt::format("The certificate at {} is not trusted, or is not for that name. Set AF_CA_FILE to what "
+                    "`afctl ca` prints on afd's machine; afd's --tls-name adds names.",
+                    endpoint().url)};
+  }
   if (answer.status == 0) {
-    const bool may_have_arrived = request.method != "GET" && !contains(answer.body, "Failed to connect") &&
-                                  !contains(answer.body, "SSL handshake");
+    const bool may_have_arrived = request.method != "GET" && !contains(answer.body, "Failed to connect");
     throw Stop{Exit::unreachable,
                fmt::format("Cannot reach afd at {}: {}. {}", endpoint().url, answer.body,
                            may_have_arrived ? "The request may or may not have taken effect."

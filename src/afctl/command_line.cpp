@@ -147,7 +147,10 @@ void declare_actions(CLI::App& app, Commands& commands) {
               "A revision from afctl history (default: the last stable one that differs)")
       .waits();
   action("pause", "Leave services alone, for work by hand");
-  action("resume", "Manage paused services again").waits();
+  commands.begin(app, "resume", "Manage paused services again", resume)
+      .names("NAME", "Services", false)
+      .flag("--all", &Arguments::all, "All that are Paused; afctl get shows what that does to each")
+      .waits();
   commands.begin(app, "adopt", "Take over running services, without a restart", adopt)
       .names("NAME", "Services in the swarm", false)
       .flag("--all", &Arguments::all, "All that have no desired state")
@@ -185,6 +188,8 @@ void declare_views(CLI::App& app, Commands& commands) {
   commands.begin(app, "events", "Show what the reconciler did, and why", events)
       .names("NAME", "Default: all services", false)
       .flag("-f,--follow", &Arguments::follow, "Go on as events come");
+  commands.begin(app, "backup", "Show how far the persistence service has saved; exits 1 if none follows",
+                 show_backups);
   commands.begin(app, "nodes", "List the swarm's nodes and their labels", nodes);
 }
 
@@ -247,6 +252,29 @@ void declare_access(CLI::App& app, Commands& commands) {
                  show_authority);
 }
 
+void declare_sandboxes(CLI::App& app, Commands& commands) {
+  CLI::App& group = *app.add_subcommand("sandbox", "Try changes to shared data, and accept or drop them")
+                         ->require_subcommand(1);
+  const auto command = [&](const std::string& verb, const std::string& help) -> Commands& {
+    commands.begin(group, verb, help, std::bind_front(use_sandbox, verb))
+        .option("--root", &Arguments::root, "NAME", "Default: the only one");
+    return verb == "list" ? commands
+                          : commands.option("SANDBOX", &Arguments::key, "", "Its id, or the root's name");
+  };
+  command("list", "List the sandboxes");
+  command("create", "Create an empty sandbox")
+      .option("--basis", &Arguments::basis, "SANDBOX", "Default: the root")
+      .flag("--volatile", &Arguments::is_volatile, "Keep no changes over a restart of the IL");
+  command("show", "Print its state, with that of its basis")
+      .option("--prefix", &Arguments::prefix, "OBJECT", "Only this object, and those beneath it");
+  command("diff", "Show what accepting it would change; exits 1 if anything");
+  command("log", "List its change sets");
+  command("undo", "Take back its last change sets").word("COUNT", "Default: 1");
+  command("accept", "Move its changes into its basis");
+  command("cancel", "Drop its changes");
+  command("remove", "Remove it, with its changes and topics");
+}
+
 int stop_with(const Stop& stop, const Arguments& arguments) {
   for (const std::string& line : split(stop.message, '\n')) print_note("afctl: " + line);
   if (arguments.wants_json()) {
@@ -272,6 +300,7 @@ int run(int argc, char** argv) {
   declare_actions(app, commands);
   declare_topics(app, commands);
   declare_access(app, commands);
+  declare_sandboxes(app, commands);
   app.footer(
       "afd is found through AF_URL and AF_TOKEN or AF_TOKEN_FILE; one on this machine needs neither.\n"
       "Exit codes: 0 done, 1 failed or rolled back, 2 bad input, 3 timed out, 4 afd unreachable or outcome "

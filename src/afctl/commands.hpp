@@ -39,6 +39,8 @@ struct Arguments {
   std::vector<std::string> read;
   std::vector<std::string> write;
   std::vector<std::string> stacks;
+  std::string root;
+  std::string basis;
   std::string role;
   std::string expires;
 
@@ -56,6 +58,7 @@ Exit remove(const Arguments& arguments);
 Exit scale(const Arguments& arguments);
 /// `restart`, `retry`, `rollback`, `pause` or `resume`.
 Exit control(const std::string& action, const Arguments& arguments);
+Exit resume(const Arguments& arguments);
 Exit adopt(const Arguments& arguments);
 Exit prune(const Arguments& arguments);
 Exit put_secret(const Arguments& arguments);
@@ -73,6 +76,12 @@ Exit list_topics(const Arguments& arguments);
 /// Prints an array that afd gives: as it is, or as a table with a row for each element.
 Exit print_list(const Arguments& arguments, const std::string& path, std::vector<std::string> heading,
                 const std::function<std::vector<std::string>(const Json&)>& row_of);
+
+// sandboxes.cpp
+Exit use_sandbox(const std::string& verb, const Arguments& arguments);
+
+// backup.cpp
+Exit show_backups(const Arguments& arguments);
 
 // access.cpp
 Exit create_token(const Arguments& arguments);

@@ -10,14 +10,6 @@
 namespace af::afctl {
 namespace {
 
-/// JSON text on one line. A line break in it can only be white space.
-std::string on_one_line(std::string_view text) {
-  std::string line(text);
-  std::ranges::replace_if(
-      line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-  return line;
-}
-
 Exit confirm(const Arguments& arguments, const HttpAnswer& answer, const std::string& line) {
   arguments.wants_json() ? print_json(answer.body) : print(line);
   return Exit::done;

@@ -1,4 +1,4 @@
-af_part(afd af_operations af_storage af_input PRIVATE CLI11::CLI11 prometheus-cpp::core)
+af_part(afd af_operations af_backup af_input PRIVATE CLI11::CLI11 prometheus-cpp::core)
 add_executable(afd main.cpp)
 target_link_libraries(afd PRIVATE af_afd)
 # The disk's thread frees what the loop's allocates, which is slow with glibc. Sanitizers need their own malloc.

@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include "afd/data_folder.hpp"
 #include "afd/doorway.hpp"
 #include "afd/health.hpp"
+#include "base/data_folder.hpp"
 #include "base/local_daemon.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -77,7 +77,7 @@ void add_own_routes(gateway::Router& router, const Doorway& doorway) {
 void run(const Settings& settings) {
   const il::StoreOptions options = store_options(settings);
   const auto docker = settings.no_reconcile ? std::nullopt : std::optional(engine_address(settings));
-  const DataFolder folder(settings.data_dir);
+  const DataFolder folder(settings.data_dir, "afd");
   net::EventLoop loop;
   const Handle signals = loop.on_termination([&] { loop.stop(); });
   EmbeddedIl il(loop, folder.path() / "il.db", options);

@@ -3,8 +3,8 @@
 #include <functional>
 #include <set>
 
-#include "afd/data_folder.hpp"
 #include "afd/settings.hpp"
+#include "base/data_folder.hpp"
 #include "net/stream.hpp"
 #include "reconcile/credentials.hpp"
 

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "afd/daemon.hpp"
+#include "afd/restore.hpp"
 
 int main(int argc, char** argv) {
   const auto settings = af::afd::read_settings(argc, argv);
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   try {
+    if (!settings->restore_from.empty()) return af::afd::restore(*settings) ? 0 : 1;
     af::afd::run(*settings);
   } catch (const std::exception& error) {
     spdlog::critical("{}", error.what());

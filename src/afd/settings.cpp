@@ -62,6 +62,12 @@ Result<Settings, int> read_settings(int argc, char** argv) {
   app.add_option("--tls-name", settings.tls_names, "One more host name or address for afd's own certificate")
       ->type_name("NAME");
   app.add_flag("--no-reconcile", settings.no_reconcile, "Serve topics only, and leave Docker alone");
+  app.add_subcommand("restore", "Build a new IL from a backup, in a data folder that has none, and exit")
+      ->fallthrough()
+      ->add_option("--from", settings.restore_from, "The persistence service's volume, or one set in it")
+      ->type_name("BACKUP")
+      ->check(CLI::ExistingDirectory)
+      ->required();
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

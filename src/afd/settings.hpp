@@ -19,6 +19,8 @@ struct Settings {
   std::vector<std::string> tls_names;
   /// Empty for the swarm node's address.
   std::string advertise;
+  /// Set by `afd restore`.
+  std::string restore_from;
   std::string max_value_size = "1M";
   std::string max_data_size = "4G";
 };

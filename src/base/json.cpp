@@ -111,6 +111,13 @@ std::string dump(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+std::string on_one_line(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace_if(
+      line, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  return line;
+}
+
 std::string json_string(std::string_view text) {
   if (is_word(text, "-_./: ")) return fmt::format("\"{}\"", text);
   return dump(text);

@@ -25,6 +25,8 @@ Json json_of(std::string_view text);
 
 /// One line. Bytes that are not UTF-8 are replaced.
 std::string dump(const Json& value);
+/// JSON text as it is, but on one line: a line break in it can only be white space.
+std::string on_one_line(std::string_view text);
 /// `text` as a JSON string.
 std::string json_string(std::string_view text);
 

@@ -41,6 +41,12 @@ std::optional<Duration> parse_duration(std::string_view text) {
   return Duration{std::llround(total)};
 }
 
+std::optional<Duration> parse_long_duration(std::string_view text) {
+  const auto days =
+      text.ends_with('d') ? parse_number<std::uint16_t>(text.substr(0, text.size() - 1)) : std::nullopt;
+  return days ? std::chrono::days(*days) : parse_duration(text);
+}
+
 std::string format_duration(Duration duration) {
   using namespace std::chrono_literals;
   if (duration > 0s && duration < 1s) return fmt::format("{:g}ms", duration / 1.0ms);

@@ -11,6 +11,8 @@ namespace af {
 
 /// Go's notation, as Docker has it: `10s`, `1m30s`, `1.5h`, `0`.
 std::optional<Duration> parse_duration(std::string_view text);
+/// The same, or whole days such as `90d`.
+std::optional<Duration> parse_long_duration(std::string_view text);
 std::string format_duration(Duration duration);
 
 /// Docker's notation, in powers of 1024: `512M`, `1.5gb`, `64KiB`, `100`.

@@ -1,4 +1,4 @@
-af_part(client af_il af_net PRIVATE af_wire)
+af_part(client af_il af_model af_net PRIVATE af_wire)
 
 # libaf-il.so. Its users need none of what it is built from.
 add_library(af-il SHARED $<TARGET_OBJECTS:af_client>)

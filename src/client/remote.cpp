@@ -180,6 +180,7 @@ class Remote final : public Client {
       frame.mutable_list()->set_prefix(list->range.prefix);
       frame.mutable_list()->set_after(list->range.after);
       frame.mutable_list()->set_limit(list->range.limit);
+      frame.mutable_list()->set_bytes(list->range.bytes);
     } else {
       auto& commit = std::get<CommitCall>(call.what);
       if (!commit.slot) {

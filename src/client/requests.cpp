@@ -58,7 +58,13 @@ class RequestServer {
     }
     if (update->snapshot) pending_.clear();
     for (const Event& event : update->events) {
-      if (event.kind == Event::Kind::put) pending_.push_back(event.entry);
+      if (event.kind == Event::Kind::put) {
+        pending_.push_back(event.entry);
+      } else {
+        std::erase_if(pending_, [&](const EntryPtr& each) {
+          return event.kind == Event::Kind::drop || each->key == event.entry->key;
+        });
+      }
     }
     if (update->snapshot)
       std::ranges::stable_sort(pending_, {}, [](const EntryPtr& entry) { return entry->revision; });
@@ -81,9 +87,8 @@ class RequestServer {
     try {
       Reply reply = handler_(request, effects);
       return consume(request, std::move(effects), std::move(reply));
-    } catch (const Exception& thrown) {
-      return thrown.error;
     } catch (const std::exception& thrown) {
+      // To try again would hold up all later requests for as long as whatever the handler asked is away.
       return Error{Code::invalid, thrown.what()};
     }
   }
@@ -122,8 +127,14 @@ class RequestServer {
 Result<Reply> Il::request(const std::string& topic, std::string value, std::chrono::milliseconds patience,
                           std::string type) {
   patience = std::min<std::chrono::milliseconds>(patience, 24h);
-  const auto made = commit(
-      {.operations = {{Operation::Kind::put, topic, random_hex(12), std::move(value), std::move(type)}}});
+  Transaction writing{
+      .operations = {{Operation::Kind::put, topic, random_hex(12), std::move(value), std::move(type)}}};
+  auto made = commit(writing);
+  // Where the topic has a key field, the key is the value's own.
+  if (!made && made.error().message.starts_with("The key field is")) {
+    writing.operations[0].key.clear();
+    made = commit(std::move(writing));
+  }
   if (!made) return made.error();
   const Commit::Outcome& written = made->outcomes[0];
   const WatchRequest ending{{topic}, written.key, made->cursor};

@@ -1,17 +1,16 @@
 #include <map>
 
 #include "base/feed.hpp"
+#include "client/changing.hpp"
 #include "client/core.hpp"
 
 namespace af {
 
 /// It is fed on the client's own thread, ahead of the answer to a write.
-struct View::Copy {
+struct View::Copy : client::Changing {
   void take(const Result<Update>& update) {
     if (!update && update.error().code == Code::list_again) return;
-    const std::lock_guard lock(mutex);
-    ++changes;
-    changed.notify_all();
+    const auto lock = change();
     if (!update) {
       status = update.error();
       return;
@@ -28,12 +27,8 @@ struct View::Copy {
     }
   }
 
-  std::mutex mutex;
-  std::condition_variable changed;
-  std::uint64_t changes = 0;
   Cursor cursor;
   std::map<std::string, EntryPtr> entries;
-  Result<> status;
   /// Only for the client's thread.
   std::optional<Feed> feed;
 };
@@ -73,19 +68,7 @@ Listing View::list() const {
 }
 
 Result<> View::wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience) const {
-  const auto deadline = std::chrono::steady_clock::now() +
-                        std::min<std::chrono::milliseconds>(patience, std::chrono::hours(24 * 365));
-  std::unique_lock lock(copy_->mutex);
-  while (true) {
-    const std::uint64_t seen = copy_->changes;
-    lock.unlock();
-    if (condition()) return {};
-    lock.lock();
-    if (!copy_->status) return copy_->status;
-    if (!copy_->changed.wait_until(lock, deadline, [&] { return copy_->changes != seen; })) {
-      return Error{Code::unavailable, "The condition did not come to hold in time."};
-    }
-  }
+  return copy_->wait_until(condition, patience);
 }
 
 Result<> View::status() const {

@@ -69,6 +69,7 @@ class EventStream {
       if (update) count(*update, -1);
       backlog_.pop_front();
       next_ = 0;
+      if (backlog_.empty()) feed_->resume();
     }
     return true;
   }

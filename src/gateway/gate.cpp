@@ -57,11 +57,17 @@ void Gate::apply(const Update& update) {
 
 void Gate::dismiss_expired() {
   bool dismisses = false;
+  // Timers do not follow the clock when that is set.
+  Time next = loop_.now() + std::chrono::seconds(1);
   for (auto& [hash, holder] : by_hash_) {
-    if (holder.expires == Time{} || loop_.now() < holder.expires || holder.caller->is_dismissed) continue;
-    holder.caller->is_dismissed = dismisses = true;
+    if (holder.expires == Time{} || holder.caller->is_dismissed) continue;
+    if (loop_.now() < holder.expires) {
+      next = std::min(next, holder.expires);
+    } else {
+      holder.caller->is_dismissed = dismisses = true;
+    }
   }
-  timer_ = loop_.after(std::chrono::seconds(1), [this] { dismiss_expired(); });
+  timer_ = loop_.after(next - loop_.now(), [this] { dismiss_expired(); });
   if (dismisses && setup_.on_dismissal) setup_.on_dismissal();
 }
 

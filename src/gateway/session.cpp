@@ -74,15 +74,15 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
 
  private:
   bool takes_requests() const {
-    return !is_ending_ && outbox_.bytes() < unsent_for_requests && outbox_.pinned_bytes() == 0 &&
-           committing_bytes_ < most_committing_bytes;
+    return !is_ending_ && !is_yielding_ && outbox_.bytes() < unsent_for_requests &&
+           outbox_.pinned_bytes() == 0 && committing_bytes_ < most_committing_bytes;
   }
 
   /// Not at once: all that becomes ready in this turn of the loop shares one message.
   void wake() {
     if (is_closed_ || std::exchange(is_woken_, true)) return;
     all_.loop_.post([self = shared_from_this()] {
-      self->is_woken_ = false;
+      self->is_woken_ = self->is_yielding_ = false;
       self->step();
     });
   }
@@ -172,7 +172,8 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     } else if (request.has_list()) {
       const wire::List& list = request.list();
       caller->client->list(list.topic(),
-                           {list.prefix(), list.after(), list.has_limit() ? list.limit() : Range{}.limit},
+                           {list.prefix(), list.after(), list.has_limit() ? list.limit() : Range{}.limit,
+                            list.has_bytes() ? list.bytes() : Range{}.bytes},
                            [&](Result<Listing> listing) {
                              listing ? outbox_.add_listing(id, std::move(*listing))
                                      : fail(id, listing.error(), "list " + list.topic());
@@ -191,6 +192,9 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     if (given.has_slot() && (name_.empty() || given.slot() >= wire::slots)) {
       transaction =
           Error{Code::invalid, fmt::format("A slot is below {}, and needs /_/ws?session=NAME.", wire::slots)};
+    }
+    if (given.memo().size() > limit::key_bytes) {
+      transaction = Error{Code::too_large, fmt::format("A memo may have up to {} bytes.", limit::key_bytes)};
     }
     if (!transaction) return fail(id, transaction.error(), {});
     // Even without a slot, the session says which transactions have an order.
@@ -232,6 +236,9 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
       return is_full;
     };
     last_watch_ = id;
+    // Going through the history takes a while, so others get their turn before the next request.
+    is_yielding_ = request.after.has_value();
+    if (is_yielding_) wake();
     (feeds_[id] = std::make_unique<Feed>(*caller->client, std::move(request), false, deliver, is_behind))
         ->resume();
   }
@@ -257,6 +264,7 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
 
   bool is_reading_ = false;
   bool is_woken_ = false;
+  bool is_yielding_ = false;
   /// It closes once the outbox is sent.
   bool is_ending_ = false;
   bool is_closed_ = false;

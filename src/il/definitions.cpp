@@ -11,13 +11,8 @@ namespace af::il {
 namespace {
 
 bool is_reserved(const std::string& name) {
-  for (const std::string_view prefix : {"AF", "internal"}) {
-    if (name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0) {
-      return true;
-    }
-  }
   const std::string id = lower(name);
-  return id == "healthz" || id == "readyz" || id == "metrics" || is_hidden(id);
+  return is_framework_name(name) || id == "healthz" || id == "readyz" || id == "metrics" || is_hidden(id);
 }
 
 /// The owner that a definition gets. An admin's has none, and a restore names the one that it had.
@@ -33,6 +28,13 @@ Result<> check_owner(const Principal& writer, const std::string& owner, const st
   if (writer.role != Role::none || writer.name == owner) return {};
   return Error{Code::forbidden, fmt::format("{} was created by {}, so {} may not change or remove it.", what,
                                             owner.empty() ? "an admin" : printable(owner), writer.name)};
+}
+
+Result<> check_topic_owner(const Principal& writer, const TopicConfig& topic) {
+  const auto covers = [&](const std::string& pattern) { return matches(pattern, lower(topic.name)); };
+  return std::ranges::any_of(writer.manage, covers)
+             ? Result<>{}
+             : check_owner(writer, topic.owner, "The topic " + topic.name);
 }
 
 FileSource files_in(Draft& draft) {
@@ -87,8 +89,7 @@ Result<> define_topic(Draft& draft, TopicConfig config, const TopicConfig* exist
     }
   } else {
     if (*existing == config) return {};
-    if (auto owned = check_owner(draft.writer(), existing->owner, "The topic " + config.name); !owned)
-      return owned;
+    if (auto owned = check_topic_owner(draft.writer(), *existing); !owned) return owned;
     const bool changes_form = existing->type.empty() != config.type.empty();
     if (existing->persistent != config.persistent || (changes_form && !draft.list(config.name).empty())) {
       return Error{
@@ -136,7 +137,7 @@ Result<std::string> write_topic_list(Draft& draft, const Operation& operation) {
   if (is_put) {
     if (auto defined = define_topic(draft, *config, existing); !defined) return defined.error();
   } else if (existing != nullptr) {
-    if (auto owned = check_owner(draft.writer(), existing->owner, "The topic " + config->name); !owned) {
+    if (auto owned = check_topic_owner(draft.writer(), *existing); !owned) {
       return owned.error();
     }
     draft.drop_topic(config->name);
@@ -178,9 +179,21 @@ Result<std::string> write_type_list(Draft& draft, const Operation& operation) {
                                    has_all_of(text_of(dig(stored, "proto")), text_of(written["proto"]))))) {
     return file;
   }
-  if (!owned) return owned.error();
-  if (!entry && draft.list(types_topic).size() >= limit::types) {
-    return Error{Code::too_large, fmt::format("An IL may have up to {} type files.", limit::types)};
+  if (!owned) {
+    return Error{Code::forbidden, owned.error().message +
+                                      " For a file of your own, begin its name with a folder of your own."};
+  }
+  if (draft.writer().role == Role::none && draft.writer().write.empty()) {
+    return Error{Code::forbidden, draft.writer().name + " may write no topic, and so may register no type."};
+  }
+  const std::vector<EntryPtr> files = entry ? std::vector<EntryPtr>{} : draft.list(types_topic);
+  const auto is_own = [&](const EntryPtr& each) { return each->writer == draft.writer().name; };
+  if (files.size() >= limit::types ||
+      (draft.writer().role == Role::none &&
+       static_cast<std::size_t>(std::ranges::count_if(files, is_own)) >= limit::types / 5)) {
+    return Error{Code::too_large,
+                 fmt::format("An IL may have up to {} type files, and up to {} of one token's.", limit::types,
+                             limit::types / 5)};
   }
   draft.put(types_topic, file, dump(next));
   return file;

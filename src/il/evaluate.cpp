@@ -222,18 +222,22 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
   return commit;
 }
 
-/// A full IL still takes deletes, whatever does not make it grow, and an admin's deployments.
+/// A full IL still takes whatever does not make it grow. It takes an admin's deployments and the backup's
+/// reports, and has some more room for the receipts and history that deletes leave.
 Result<> check_room(Draft& draft, const Transaction& transaction, std::size_t most) {
   std::size_t added = 0;
-  for (const Event& event : draft.events())
+  for (const Event& event : draft.events()) {
     added += event.kind == Event::Kind::put ? weight_of(*event.entry) : 0;
+  }
   const State& state = draft.committed();
-  const auto is_exempt = [&](const Operation& each) {
-    return each.kind != Operation::Kind::put ||
-           (draft.writer().is_admin() && state.built_in(state.id_of(each.topic)) != nullptr);
+  const std::size_t total = state.bytes() + draft.added_bytes() + added;
+  const auto is_upkeep = [&](const Operation& each) {
+    return draft.writer().role != Role::none && state.built_in(state.id_of(each.topic)) != nullptr;
   };
-  if (state.bytes() + draft.added_bytes() + added <= most ||
-      std::ranges::all_of(transaction.operations, is_exempt)) {
+  const auto is_delete = [](const Operation& each) { return each.kind != Operation::Kind::put; };
+  const std::vector<Operation>& operations = transaction.operations;
+  if (total <= most || (!operations.empty() && std::ranges::all_of(operations, is_upkeep)) ||
+      (total <= most + most / 8 && std::ranges::all_of(operations, is_delete))) {
     return {};
   }
   std::size_t freed = 0;
@@ -266,9 +270,6 @@ Result<> check_shape(const Transaction& transaction, std::size_t value_bytes) {
     return Error{Code::too_large,
                  fmt::format("An idempotency key may have up to {} bytes.", limit::idempotency_key_bytes)};
   }
-  if (transaction.idempotency.memo.size() > limit::request_bytes / 4) {
-    return Error{Code::too_large, fmt::format("A memo may have up to {} bytes.", limit::request_bytes / 4)};
-  }
   return check_key(transaction.idempotency.key);
 }
 
@@ -277,8 +278,8 @@ Result<Commit> evaluate(Draft& draft, const Transaction& transaction, const Boun
   auto commit = evaluate_once(draft, transaction);
   // A mere reader must not be able to fill the IL with receipts.
   if (!commit || (draft.writer().role == Role::none && draft.writer().write.empty())) return commit;
-  if (auto room = check_room(draft, transaction, bounds.data_bytes); !room) return room.error();
   if (auto kept = keep_receipt(draft, transaction, *commit, booted); !kept) return kept.error();
+  if (auto room = check_room(draft, transaction, bounds.data_bytes); !room) return room.error();
   return commit;
 }
 

@@ -19,10 +19,11 @@ Grant grant_from(const std::string& name, const Json& stored) {
            : role == "backup" ? Role::backup
                               : Role::none,
            texts_of(dig(stored, "Read")), texts_of(dig(stored, "Write")), texts_of(dig(stored, "Stacks")),
-           texts_of(dig(stored, "Services"))},
+           texts_of(dig(stored, "Services")), texts_of(dig(stored, "Manage"))},
           text_of(dig(stored, "Hash")),
           static_cast<Revision>(integer_of(dig(stored, "Generation"))),
-          parse_time(text_of(dig(stored, "Expires")))};
+          parse_time(text_of(dig(stored, "Expires"))),
+          text_of(dig(stored, "KnownTo"))};
 }
 
 }  // namespace
@@ -33,6 +34,8 @@ Json to_json(const Grant& grant) {
   if (principal.role != Role::none) stored["Role"] = principal.is_admin() ? "admin" : "backup";
   if (!principal.stacks.empty()) stored["Stacks"] = principal.stacks;
   if (!principal.services.empty()) stored["Services"] = principal.services;
+  if (!principal.manage.empty()) stored["Manage"] = principal.manage;
+  if (!grant.known_to.empty()) stored["KnownTo"] = grant.known_to;
   if (!grant.hash.empty()) stored["Hash"] = grant.hash;
   if (grant.generation != 0) stored["Generation"] = grant.generation;
   if (grant.expires != Time{}) stored["Expires"] = format_time(grant.expires);
@@ -86,7 +89,7 @@ void audit_changes(Draft& draft) {
     if (built_in == nullptr || !built_in->admin_only) continue;
     const bool is_put = event.kind == Event::Kind::put;
     Json rights = is_put ? json_of(event.entry->value) : Json::object();
-    for (const char* field : {"Name", "Hash", "Generation"}) rights.erase(field);
+    for (const char* field : {"Name", "Hash", "Generation", "KnownTo"}) rights.erase(field);
     draft.put(audit_topic, fmt::format("{}{:016}.{:06}", audit_of_rights, draft.revision(), i),
               dump({{"Time", format_time(draft.time())},
                     {"Who", draft.writer().name},

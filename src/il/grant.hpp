@@ -22,6 +22,8 @@ struct Grant {
   Revision generation = 0;
   /// 1970 for never.
   Time expires;
+  /// Who has deployed the service without being an admin, and so may know its token; `*` for several.
+  std::string known_to;
 };
 
 Json to_json(const Grant& grant);

@@ -34,10 +34,12 @@ class Store::LocalClient final : public Client {
     Listing listing{store_.cursor_};
     auto at =
         range.after < range.prefix ? entries.lower_bound(range.prefix) : entries.upper_bound(range.after);
-    for (; at != entries.end() && at->first.starts_with(range.prefix) && listing.entries.size() < range.limit;
+    for (std::size_t bytes = 0; bytes < range.bytes && at != entries.end() &&
+                                at->first.starts_with(range.prefix) && listing.entries.size() < range.limit;
          ++at) {
       if (!is_partial || sees_key(state, *principal_, id, at->first, at->second.get())) {
         listing.entries.push_back(at->second);
+        bytes += at->second->value.size();
       }
     }
     done(std::move(listing));
@@ -64,7 +66,7 @@ class Store::LocalClient final : public Client {
 };
 
 Principal Store::prepared(Principal principal) const {
-  for (auto* patterns : {&principal.read, &principal.write}) {
+  for (auto* patterns : {&principal.read, &principal.write, &principal.manage}) {
     for (std::string& pattern : *patterns) pattern = state_.id_of(pattern);
   }
   return principal;

@@ -1,6 +1,7 @@
 #include "il/message_type.hpp"
 
 #include <fmt/format.h>
+#include <google/protobuf/any.pb.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/util/json_util.h>
 #include <google/protobuf/wire_format.h>
@@ -22,7 +23,7 @@ using Wire = pb::internal::WireFormatLite;
 /// Protobuf's JSON printer goes no deeper.
 constexpr int deepest_message = 32;
 /// JSON spells out the fields that a message leaves out, so a small value could be huge as JSON.
-constexpr std::size_t most_fields_in_value = 2'000'000;
+constexpr std::size_t most_name_bytes = std::size_t{32} << 20;
 
 const Field* field_named(const pb::Descriptor& message, const std::string& name) {
   const Field* field = message.FindFieldByName(name);
@@ -55,9 +56,15 @@ class Walk {
 
   bool message(const pb::Descriptor& type, int depth) {
     if (depth > deepest_message) return fail(fmt::format("It is nested more than {} deep.", deepest_message));
-    fields_ += static_cast<std::size_t>(type.field_count());
-    if (fields_ > most_fields_in_value) {
-      return fail(fmt::format("Its messages have more than {} fields in all.", most_fields_in_value));
+    if (type.well_known_type() == pb::Descriptor::WELLKNOWNTYPE_ANY)
+      return packed_message(*type.file()->pool(), depth);
+    for (int i = 0; i < type.field_count(); ++i) {
+      const Field& field = *type.field(i);
+      const std::size_t zero = field.enum_type() != nullptr ? field.default_value_enum()->name().size()
+                               : field.cpp_type() == Field::CPPTYPE_STRING
+                                   ? field.default_value_string().size()
+                                   : 0;
+      if (!spend(field.name().size() + zero)) return false;
     }
     has_special |= type.well_known_type() != pb::Descriptor::WELLKNOWNTYPE_UNSPECIFIED;
     std::set<const Field*> required;
@@ -91,6 +98,33 @@ class Walk {
     error.message = std::move(why);
     return false;
   }
+  bool spend(std::size_t name_bytes) {
+    constexpr std::size_t punctuation = 8;
+    name_bytes_ += name_bytes + punctuation;
+    return name_bytes_ <= most_name_bytes ||
+           fail(fmt::format("As JSON it would have more than {} bytes.", most_name_bytes));
+  }
+
+  /// What an Any holds counts against the same limits.
+  bool packed_message(const pb::DescriptorPool& pool, int depth) {
+    const int size = input_.BytesUntilLimit();
+    pb::Any any;
+    if (!any.ParseFromArray(bytes_.data() + input_.CurrentPosition(), size))
+      return fail("The bytes are no Any.");
+    has_special = input_.Skip(size);
+    if (size == 0) return true;
+    const pb::Descriptor* type =
+        pool.FindMessageTypeByName(any.type_url().substr(any.type_url().rfind('/') + 1));
+    if (type == nullptr)
+      return fail("The type file neither defines nor imports " + quote(any.type_url()) + ".");
+    Walk inner(any.value(), nullptr, breaks_);
+    inner.name_bytes_ = name_bytes_;
+    const bool fits = inner.message(*type, depth + 1);
+    name_bytes_ = inner.name_bytes_;
+    error = inner.error;
+    return fits;
+  }
+
   bool misfit(const Field& field) { return fail(fmt::format("The bytes are no {}.", field.type_name())); }
   bool within(const Field& field) {
     error.pointer.insert(0, "/" + field.name());
@@ -130,14 +164,16 @@ class Walk {
                          : wire == Wire::WIRETYPE_FIXED64 ? input_.ReadLittleEndian64(&raw)
                                                           : input_.ReadLittleEndian32(&narrow);
     if (&field == key_field_ && depth == 0) key = number_text(field, raw | narrow);
-    return is_read || misfit(field);
+    const auto* named =
+        field.enum_type() != nullptr ? field.enum_type()->FindValueByNumber(static_cast<int>(raw)) : nullptr;
+    return is_read ? named == nullptr || spend(named->name().size()) : misfit(field);
   }
 
   std::string_view bytes_;
   pb::io::CodedInputStream input_;
   const Field* key_field_;
   const Breaks& breaks_;
-  std::size_t fields_ = 0;
+  std::size_t name_bytes_ = 0;
 };
 
 std::string oneof_of(const Field& field) {
@@ -167,6 +203,36 @@ std::string why_broken(const Field& before, const Field* after) {
                          : after->enum_type()->FindValueByNumber(value.number()) == nullptr) {
       return "The enum would lose or renumber " + value.name() + ".";
     }
+  }
+  return {};
+}
+
+/// Protobuf's parser takes one value for a list, and a list for one value, of which it keeps the last.
+Result<> check_lists(const pb::Descriptor& type, const Json& value) {
+  if (!value.is_object() || type.well_known_type() != pb::Descriptor::WELLKNOWNTYPE_UNSPECIFIED) return {};
+  for (const auto& [name, given] : value.items()) {
+    const Field* field = field_named(type, name);
+    if (field == nullptr || given.is_null()) continue;
+    const std::string pointer = child_pointer("", name);
+    if (field->is_repeated() && !(field->is_map() ? given.is_object() : given.is_array())) {
+      return Error{Code::invalid, field->is_map() ? "Expected an object." : "Expected an array.", pointer};
+    }
+    const pb::Descriptor* inner =
+        field->is_map() ? field->message_type()->map_value()->message_type() : field->message_type();
+    const auto check_one = [inner](const Json& one) -> Result<> {
+      const bool takes_list =
+          inner != nullptr && (inner->well_known_type() == pb::Descriptor::WELLKNOWNTYPE_VALUE ||
+                               inner->well_known_type() == pb::Descriptor::WELLKNOWNTYPE_LISTVALUE);
+      if (one.is_array() && !takes_list) return Error{Code::invalid, "Expected one value, not an array."};
+      return inner != nullptr ? check_lists(*inner, one) : Result<>{};
+    };
+    Result<> checked = field->is_repeated() ? Result<>{} : check_one(given);
+    for (auto each = given.items().begin(); field->is_repeated() && checked && each != given.items().end();
+         ++each) {
+      checked = check_one(each.value());
+      if (!checked) checked.error().pointer.insert(0, child_pointer("", each.key()));
+    }
+    if (!checked) return Error{Code::invalid, checked.error().message, pointer + checked.error().pointer};
   }
   return {};
 }
@@ -217,6 +283,8 @@ Result<std::string> MessageType::check(std::string_view bytes, const std::string
 }
 
 Result<std::string> MessageType::from_json(std::string_view text) const {
+  const auto tree = parse_json(text);
+  if (auto shaped = tree ? check_lists(*descriptor_, *tree) : tree.error(); !shaped) return shaped.error();
   std::string bytes;
   const auto status = pb::util::JsonToBinaryString(
       schema_->resolver.get(), fmt::format("{}/{}", type_url_prefix, descriptor_->full_name()),

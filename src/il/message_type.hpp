@@ -59,6 +59,7 @@ class Schemas {
   std::unordered_map<std::string, SchemaPtr> cache_;
 };
 
+std::vector<std::string> imports_of(const std::string& text);
 /// True if the text `stored` has every message, field and enum value of the text `given`.
 bool has_all_of(const std::string& stored, const std::string& given);
 

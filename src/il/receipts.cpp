@@ -83,11 +83,13 @@ bool is_plain(const Transaction& transaction, const Commit& commit) {
 }  // namespace
 
 std::optional<Result<Commit>> earlier_answer(Draft& draft, const Transaction& transaction) {
-  if (transaction.idempotency.key.empty()) {
-    return transaction.ticket.first_sent != 0 ? answer_to_ticket(draft, transaction) : std::nullopt;
+  const std::string& key = transaction.idempotency.key;
+  const EntryPtr receipt =
+      key.empty() ? nullptr : draft.get(receipts_topic, receipt_key(draft, transaction.idempotency));
+  if (!receipt) {
+    return transaction.ticket.first_sent != 0 && !transaction.dry_run ? answer_to_ticket(draft, transaction)
+                                                                      : std::nullopt;
   }
-  const EntryPtr receipt = draft.get(receipts_topic, receipt_key(draft, transaction.idempotency));
-  if (!receipt) return std::nullopt;
   const Json stored = json_of(receipt->value);
   if (dig(stored, "request") != request_of(transaction)) {
     return Error{Code::conflict, "This idempotency key was already used for a different request."};
@@ -105,7 +107,8 @@ Result<> keep_receipt(Draft& draft, const Transaction& transaction, const Commit
               dump({{"request", request_of(transaction)},
                     {"outcomes", outcomes_json(commit)},
                     {"memo", transaction.idempotency.memo}}));
-  } else if (ticket.number != 0) {
+  }
+  if (ticket.number != 0) {
     // A receipt as durable as the write, so that a VOLATILE one needs no disk.
     const bool is_persistent = draft.has_persistent_events();
     if (!is_persistent && !draft.events().empty() && ticket.first_sent != 0 && ticket.first_sent < booted) {

@@ -64,8 +64,9 @@ bool may_write(const State& state, const Principal& principal, const std::string
   if (principal.is_admin()) return true;
   const BuiltIn* built_in = state.built_in(id);
   if (built_in == nullptr) return principal.role == Role::backup || is_covered(state, principal.write, id);
+  if (built_in->config.name == backups_topic) return principal.role == Role::backup;
   // These two judge each key.
-  if (is_list(id)) return principal.role == Role::backup || !principal.write.empty();
+  if (is_list(id)) return true;
   return !built_in->admin_only &&
          is_covered(state, principal.write, built_in->acts_on.empty() ? id : lower(built_in->acts_on));
 }

@@ -28,6 +28,8 @@ struct Principal {
   /// Patterns that hold it to some deployments. With neither, it is not held.
   std::vector<std::string> stacks;
   std::vector<std::string> services;
+  /// Topics that it may change and remove whoever created them, if it may write them.
+  std::vector<std::string> manage;
 
   bool is_system() const { return role == Role::system; }
   bool is_admin() const { return role >= Role::admin; }

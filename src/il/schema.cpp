@@ -153,6 +153,12 @@ Result<MessageType> Schemas::type(const std::string& file, const std::string& na
   return schema ? MessageType::find(std::move(*schema), name) : schema.error();
 }
 
+std::vector<std::string> imports_of(const std::string& text) {
+  const auto file = parse_proto(text);
+  if (!file) return {};
+  return {file->dependency().begin(), file->dependency().end()};
+}
+
 bool has_all_of(const std::string& stored, const std::string& given) {
   std::array<std::set<std::string>, 2> names;
   for (const bool is_given : {false, true}) {

@@ -9,6 +9,7 @@ State::State(Rules rules) : rules_(std::move(rules)) {
   rules_.topics.push_back({.config = {.name = topics_topic, .key_field = "name"}});
   rules_.topics.push_back({.config = {types_topic}});
   rules_.topics.push_back({.config = {tokens_topic}, .hook = write_grant, .admin_only = true});
+  rules_.topics.push_back({.config = {backups_topic}});
   rules_.topics.push_back({.config = {audit_topic}, .read_only = true});
   topics_[lower(receipts_topic)].config = {receipts_topic};
   topics_[lower(volatile_receipts_topic)].config = {volatile_receipts_topic, false};

@@ -108,8 +108,10 @@ Batch Store::evaluate_batch() {
     if (next.result && next.transaction.dry_run) {
       std::ranges::copy_if(draft.events(), std::back_inserter(next.result->events), [&](const Event& event) {
         const std::string id = lower(event.topic);
+        const BuiltIn* built_in = state_.built_in(id);
         // What a held principal may change is within its reach, also where that is new.
-        return may_read(state_, *next.writer, id) || may_write(state_, *next.writer, id);
+        return may_read(state_, *next.writer,
+                        built_in == nullptr || built_in->acts_on.empty() ? id : lower(built_in->acts_on));
       });
     }
     if (!next.result || next.transaction.dry_run || draft.events().empty()) {

@@ -39,6 +39,12 @@ std::string set_config_field(TopicConfig& config, const std::string& field, cons
 
 }  // namespace
 
+bool is_framework_name(const std::string& name) {
+  return std::ranges::any_of(std::array<std::string_view, 2>{"AF", "internal"}, [&](std::string_view prefix) {
+    return name.starts_with(prefix) && std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0;
+  });
+}
+
 Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view value) {
   const auto written = parse_json(value);
   if (!written) return written.error();

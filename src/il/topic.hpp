@@ -16,6 +16,8 @@ inline constexpr const char* tokens_topic = "internalTokens";
 /// The results of transactions that may be sent again. No client sees them.
 inline constexpr const char* receipts_topic = "internalReceipts";
 inline constexpr const char* volatile_receipts_topic = "internalVolatileReceipts";
+/// What the persistence service reports.
+inline constexpr const char* backups_topic = "AFBackups";
 inline constexpr const char* audit_topic = "AFAudit";
 /// The beginnings of its keys. Each sort is kept apart, so that refusals cannot push changes out.
 inline constexpr const char* audit_of_rights = "rights/";
@@ -33,6 +35,9 @@ struct TopicConfig {
   std::string owner;
   bool operator==(const TopicConfig&) const = default;
 };
+
+/// It begins with `AF` or `internal` and a capital, as no application's topic may.
+bool is_framework_name(const std::string& name);
 
 /// Reads a value of `internalTopics`. `key` may be empty if the value has a name.
 Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view value);

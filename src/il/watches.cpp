@@ -66,12 +66,18 @@ Result<> Watches::check_rights(const WatchRequest& request, const Principal& pri
   return {};
 }
 
+bool Watches::shows(const Watch& watch, const std::string& id, const Event& event) const {
+  const Topic* topic = watch.persistent_only && event.kind != Event::Kind::drop ? state_.find(id) : nullptr;
+  return (topic == nullptr || topic->config.persistent) && sees_event(state_, *watch.principal, id, event);
+}
+
 Update Watches::snapshot(const Watch& watch, Cursor now) const {
   Update update{now, true};
   for (const auto& named : state_.topics()) {
     const std::string& id = named.first;
     const Topic& topic = named.second;
     if (!watch.covers_topic(id) || !may_read(state_, *watch.principal, id)) continue;
+    if (watch.persistent_only && !topic.config.persistent) continue;
     const bool is_partial = sees_only_part(state_, *watch.principal, id);
     const auto [first, last] = watch.key.empty() ? std::pair(topic.entries.begin(), topic.entries.end())
                                                  : topic.entries.equal_range(watch.key);
@@ -90,8 +96,16 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
   if (after.revision < floor_) {
     return Error{Code::list_again, "The changes since the cursor are no longer kept. List again."};
   }
+  const EntryPtr grant = state_.get(tokens_topic, watch.principal->name);
+  const auto is_pattern = [](const std::string& each) { return contains(each, "*") || each == topics_id; };
+  if (grant && grant->revision > after.revision && watch.principal->role == Role::none &&
+      std::ranges::any_of(watch.patterns, is_pattern)) {
+    return Error{
+        Code::list_again,
+        "The token's rights, and so the topics that it sees, have changed since the cursor. List again."};
+  }
   const Error lost{Code::list_again, "VOLATILE values were lost in a restart since the cursor. List again."};
-  const bool restarted = after.revision < boot_;
+  const bool restarted = after.revision < boot_ && !watch.persistent_only;
   const auto is_lost = [&](const auto& named) {
     const bool is_seen = may_read(state_, *watch.principal, named.first) ||
                          (named.second.config.requests && may_write(state_, *watch.principal, named.first));
@@ -104,7 +118,7 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
        change != history_.end(); ++change) {
     Update update{{now.epoch, change->revision}};
     for (const Event& event : change->events) {
-      if (!watch.covers(event) || !sees_event(state_, *watch.principal, lower(event.topic), event)) continue;
+      if (!watch.covers(event) || !shows(watch, lower(event.topic), event)) continue;
       // A topic that is gone may have been a VOLATILE one.
       if (restarted && event.kind == Event::Kind::drop) return lost;
       update.events.push_back(event);
@@ -120,8 +134,10 @@ Handle Watches::add(const WatchRequest& request, std::shared_ptr<const Principal
     watcher(allowed.error());
     return nullptr;
   }
-  auto watch = std::make_shared<Watch>(
-      Watch{.key = request.key, .principal = std::move(principal), .watcher = std::move(watcher)});
+  auto watch = std::make_shared<Watch>(Watch{.key = request.key,
+                                             .principal = std::move(principal),
+                                             .watcher = std::move(watcher),
+                                             .persistent_only = request.persistent_only});
   for (const std::string& pattern : request.topics) watch->patterns.push_back(state_.id_of(pattern));
   if (request.after) {
     auto missed = replay(*watch, *request.after, now);
@@ -158,7 +174,7 @@ void Watches::deliver(const Change& change, std::uint64_t epoch) {
       const auto listed = index_.find(key);
       if (listed == index_.end()) continue;
       for (const WatchPtr& watch : listed->second) {
-        if ((key != any_topic || watch->covers(event)) && sees_event(state_, *watch->principal, id, event)) {
+        if ((key != any_topic || watch->covers(event)) && shows(*watch, id, event)) {
           due[watch].push_back(event);
         }
       }

@@ -38,6 +38,7 @@ class Watches {
     std::string key;
     std::shared_ptr<const Principal> principal;
     Watcher watcher;
+    bool persistent_only = false;
     bool ended = false;
 
     bool covers_topic(const std::string& id) const;
@@ -48,6 +49,7 @@ class Watches {
   using WatchPtr = std::shared_ptr<Watch>;
 
   Result<> check_rights(const WatchRequest& request, const Principal& principal) const;
+  bool shows(const Watch& watch, const std::string& id, const Event& event) const;
   Update snapshot(const Watch& watch, Cursor now) const;
   Result<std::vector<Update>> replay(const Watch& watch, Cursor after, Cursor now) const;
   void deliver(const Change& change, std::uint64_t epoch);

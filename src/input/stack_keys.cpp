@@ -50,7 +50,9 @@ constexpr Key logging[] = {{"driver", "Name"}, {"options", "Options", pairs}};
 constexpr Key credential_spec[] = {{"config"}, {"file", "File"}, {"registry", "Registry"}};
 constexpr Key ulimit[] = {{"soft", "Soft"}, {"hard", "Hard"}};
 constexpr Key dependency[] = {{"condition"}, {"required", {}, ignored}, without("restart")};
-constexpr Key extension[] = {{"Movable", "Movable"}, {"Adopt", "Adopt"}, {"ProgressDeadline", "ProgressDeadline"}};
+constexpr Key topics[] = {{"Read", "Read", texts}, {"Write", "Write", texts}, {"Manage", "Manage", texts}};
+constexpr Key extension[] = {{"Topics", "Topics", object, topics},
+                             {"Movable", "Movable"}, {"Adopt", "Adopt"}, {"ProgressDeadline", "ProgressDeadline"}};
 
 constexpr Key port[] = {
     {"target", "TargetPort"}, {"published", "PublishedPort"}, {"protocol", "Protocol"}, {"mode", "PublishMode"},

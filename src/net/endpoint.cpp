@@ -23,9 +23,12 @@ Result<Url> parse_url(std::string_view text) {
   if (!address || (scheme != "http" && !url.secure) || !is_word(rest, "-._~:/[]")) {
     return Error{Code::invalid, "AF_URL must look like http://127.0.0.1:7480 or https://HOST:PORT."};
   }
+  // Only a URL that says so sends a token across the network in the clear.
+  url.secure |= separator == std::string::npos && !is_loopback(*address);
+  if (url.secure && address->port == 80 && !contains(rest.substr(0, slash), ":80")) address->port = 443;
   url.address = std::move(*address);
   url.path = rest.substr(slash);
-  url.text = scheme + "://" + rest;
+  url.text = (url.secure ? "https://" : "http://") + rest;
   return url;
 }
 

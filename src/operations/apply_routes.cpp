@@ -3,6 +3,7 @@
 #include "operations/plan_text.hpp"
 #include "operations/secrets.hpp"
 #include "reconcile/topics.hpp"
+#include "spec/privilege.hpp"
 
 namespace af::operations {
 namespace {
@@ -59,6 +60,12 @@ void deploy(const Context& context, const ExchangePtr& exchange, std::string_vie
       });
   if (!has_secrets(*deployment)) return commit_deployment(context, *exchange, deployment, dry_run, answer);
   exchange->caller->need_write(reconcile::topic::secrets);
+  for (const Deployment::Item& item : deployment->items) {
+    // No hook sees more of a secret than its ID.
+    if (item.kind != spec::Kind::secret) continue;
+    const auto allowed = spec::check_unprivileged({item.kind, item.name, item.stack, item.secret});
+    if (!allowed) exchange->caller->need_admin("write a secret that has " + allowed.error().message);
+  }
   context.swarm();
   commit_with_secrets(context, exchange, deployment, dry_run, answer);
 }

@@ -182,6 +182,7 @@ void list_nodes(const Context& context, const ExchangePtr& exchange) {
     by_name.emplace(node.hostname, Json{{"Id", id},
                                         {"Hostname", node.hostname},
                                         {"Role", node.role},
+                                        {"RunsAfd", id == context.swarm().own_node},
                                         {"State", node.state},
                                         {"Availability", node.availability},
                                         {"Address", node.address},

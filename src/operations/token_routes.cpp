@@ -26,9 +26,7 @@ const spec::Field& token_schema() {
 
 Time expiry_from(const std::string& text, Time now) {
   if (text.empty()) return {};
-  const auto days =
-      text.ends_with('d') ? parse_number<std::uint16_t>(text.substr(0, text.size() - 1)) : std::nullopt;
-  const auto span = days ? std::chrono::hours(24 * *days) : parse_duration(text);
+  const auto span = parse_long_duration(text);
   const auto moment = span ? span : parse_timestamp(text);
   const Time expires = (span ? now : Time{}) + std::chrono::ceil<Time::duration>(moment.value_or(Duration{}));
   if (expires > now && expires < now + std::chrono::hours(24 * 36'600)) return expires;
@@ -64,6 +62,7 @@ il::Grant grant_asked_for(const Json& asked, const il::State& state, Time now) {
 
 Json shown(il::Grant grant) {
   grant.hash.clear();
+  grant.known_to.clear();
   grant.generation = 0;
   return to_json(grant);
 }

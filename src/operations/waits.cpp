@@ -81,7 +81,7 @@ struct ObjectWait {
     std::erase_if(missing, [&](const Change& object) {
       const auto& declared = context.catalog.declared(object.kind);
       return !declared.contains(object.name) ||
-             find_version(view.swarm, context.catalog.il_id(),
+             find_version(view.swarm, context.catalog,
                           reconcile::Retired{object.kind, object.name, declared.at(object.name).version}) !=
                  nullptr;
     });

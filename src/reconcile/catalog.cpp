@@ -1,5 +1,6 @@
 #include "reconcile/catalog.hpp"
 
+#include "reconcile/claims.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
 
@@ -22,7 +23,7 @@ Desired parse_desired(const Entry& entry, Pins pins) {
 
 Catalog::Catalog(Client& client) : il_id_(client.il_id()) {
   const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current,
-                              topic::networks, topic::configs, topic::secrets, topic::retired,
+                              topic::networks, topic::configs, topic::secrets, topic::retired, topic::claims,
                               il::tokens_topic}};
   watch_ = client.watch(request, [this](const Result<Update>& update) { apply(*update); });
 }
@@ -68,6 +69,10 @@ std::vector<std::string> Catalog::members_of(const std::string& stack, spec::Kin
   return names;
 }
 
+bool Catalog::may_share_network(const std::string& name) const {
+  return vouched_.contains(claim_key(spec::name_of(spec::Kind::network), name));
+}
+
 void Catalog::set_contact(Contact contact) {
   if (contact == contact_) return;
   contact_ = std::move(contact);
@@ -104,6 +109,12 @@ void Catalog::apply(const Update& update) {
   // A spec is read last, since its pins may follow it in the transaction.
   std::map<std::string, EntryPtr> specs;
   for (const Event& event : update.events) {
+    if (event.topic == topic::claims) {
+      const bool is_vouched = event.kind == Event::Kind::put && event.entry->key.starts_with("Network/") &&
+                              parse_claim(event.entry)->vouched;
+      changes.objects |= is_vouched && vouched_.insert(event.entry->key).second;
+      continue;
+    }
     if (apply_to_objects(event)) {
       changes.objects = true;
       continue;

@@ -69,6 +69,8 @@ class Catalog {
   std::vector<std::string> members_of(const std::string& stack, spec::Kind kind) const;
   /// Revisions by the keys of `AFRetired`.
   const std::map<std::string, Revision>& retired() const { return retired_; }
+  /// Whether a network of this name that others have made will do.
+  bool may_share_network(const std::string& name) const;
   /// By service.
   const std::map<std::string, il::Grant>& grants() const { return grants_; }
 
@@ -85,6 +87,8 @@ class Catalog {
   std::array<std::map<std::string, Declared>, 4> declared_;
   std::map<std::string, Revision> retired_;
   std::map<std::string, il::Grant> grants_;
+  /// Keys of `AFClaims`.
+  std::set<std::string> vouched_;
   Contact contact_;
   std::function<void(const Changes&)> listener_;
   Handle watch_;

@@ -4,14 +4,27 @@
 
 #include "base/text.hpp"
 #include "reconcile/topics.hpp"
+#include "spec/privilege.hpp"
 #include "spec/service.hpp"
 
 namespace af::reconcile {
 namespace {
 
-void set_claim(il::Draft& draft, const std::string& key, const Claim& claim) {
-  if (parse_claim(draft.get(topic::claims, key)) == claim) return;
-  draft.put(topic::claims, key, dump({{"Stack", claim.stack}, {"Service", claim.service}}));
+void set_claim(il::Draft& draft, const std::string& key, Claim claim) {
+  const std::optional<Claim> stored = parse_claim(draft.get(topic::claims, key));
+  claim.privileged |= stored && stored->privileged;
+  claim.vouched |= stored && stored->vouched;
+  if (stored == claim && stored->privileged == claim.privileged && stored->vouched == claim.vouched) return;
+  draft.put(topic::claims, key,
+            dump({{"Stack", claim.stack},
+                  {"Service", claim.service},
+                  {"Privileged", claim.privileged},
+                  {"Vouched", claim.vouched}}));
+}
+
+bool is_privileged(il::Draft& draft, spec::Document service) {
+  service.normal.erase("Adopt");
+  return draft.get(topic::roles, service.name) || !spec::check_unprivileged(service);
 }
 
 bool fits_any(const std::vector<std::string>& patterns, std::string_view name) {
@@ -30,7 +43,8 @@ std::string claim_key(std::string_view sort, const std::string& name) {
 std::optional<Claim> parse_claim(const EntryPtr& entry) {
   if (!entry) return std::nullopt;
   const Json stored = json_of(entry->value);
-  return Claim{text_of(dig(stored, "Stack")), text_of(dig(stored, "Service"))};
+  return Claim{text_of(dig(stored, "Stack")), text_of(dig(stored, "Service")),
+               dig(stored, "Privileged") == true, dig(stored, "Vouched") == true};
 }
 
 Claim claim_of(const spec::Document& service) {
@@ -50,6 +64,16 @@ std::vector<std::pair<std::string, std::string>> things_used_by(const Json& serv
   return things;
 }
 
+std::string prefix_for(const Claim& holder) {
+  return (holder.stack.empty() ? holder.service : holder.stack) + "_";
+}
+
+std::string holder_text(const Claim& claim) {
+  return !claim.stack.empty()     ? "the stack " + claim.stack
+         : !claim.service.empty() ? "the service " + claim.service
+                                  : "no stack";
+}
+
 void stake_claims(il::Draft& draft, const spec::Document& service) {
   const Claim own = claim_of(service);
   const std::string own_key = claim_key(spec::name_of(spec::Kind::service), service.name);
@@ -60,13 +84,18 @@ void stake_claims(il::Draft& draft, const spec::Document& service) {
     // A service that an admin moves to another stack brings its data along.
     const bool moves =
         claim && claim == before && draft.writer().is_admin() && (sort == "Volume" || claim->stack.empty());
-    if (!claim || *claim == Claim{} || moves) set_claim(draft, claim_key(sort, name), own);
+    Claim next = !claim || *claim == Claim{} || moves ? own : *claim;
+    // A network leads no further than to the service's ports.
+    next.privileged = sort != "Network" && draft.writer().is_admin() && is_privileged(draft, service);
+    set_claim(draft, claim_key(sort, name), next);
   }
 }
 
 void stake_claim(il::Draft& draft, spec::Kind kind, const std::string& name, const std::string& stack) {
   const std::string key = claim_key(spec::name_of(kind), name);
-  if (!stack.empty() || !draft.get(topic::claims, key)) set_claim(draft, key, {stack});
+  Claim claim = stack.empty() ? parse_claim(draft.get(topic::claims, key)).value_or(Claim{}) : Claim{stack};
+  claim.vouched = kind == spec::Kind::network && draft.writer().is_admin();
+  set_claim(draft, key, claim);
 }
 
 bool reaches(const il::Principal& principal, const std::string& name, const Claim& claim) {

@@ -14,7 +14,14 @@ struct Claim {
   std::string stack;
   /// Without a stack: the service that it is, or that used it first.
   std::string service;
-  bool operator==(const Claim&) const = default;
+  /// A service that only an admin may write has used it, and so it may lead to all that this service could
+  /// reach.
+  bool privileged = false;
+  /// An admin has declared this network, so it may be one that the swarm has from others.
+  bool vouched = false;
+
+  /// Of their holders.
+  bool operator==(const Claim& other) const { return stack == other.stack && service == other.service; }
 };
 
 /// `sort` is the name of a kind, or `Volume`.
@@ -24,6 +31,10 @@ Claim claim_of(const spec::Document& service);
 
 /// The volumes, networks, configs and secrets that a service names, each as its sort and its name.
 std::vector<std::pair<std::string, std::string>> things_used_by(const Json& service);
+
+/// How the names of a holder's things begin, unless an admin has named them.
+std::string prefix_for(const Claim& holder);
+std::string holder_text(const Claim& claim);
 
 /// Claims the service's name, and whatever it uses that nobody has yet.
 void stake_claims(il::Draft& draft, const spec::Document& service);

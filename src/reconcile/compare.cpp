@@ -31,7 +31,7 @@ std::pair<Json, Json> comparable_templates(Json found, const Target& target, boo
   const Json& own = dig(target.bare_template, "ContainerSpec");
   const Json had = take_credentials(container, own);
   const Json given = take_credentials(wanted["ContainerSpec"], own);
-  if (had != given && (exact || had.is_null())) wanted["Credentials"] = true;
+  if (had != given && (exact || had.is_null() || target.needs_credentials)) wanted["Credentials"] = true;
   if (container.contains("Labels") && dig(wanted, "ContainerSpec", "Labels", restart_label).is_null()) {
     container["Labels"].erase(restart_label);
     drop_if_empty(container, "Labels");

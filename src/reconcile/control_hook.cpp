@@ -112,9 +112,7 @@ Result<> apply_action(il::Draft& draft, Edit& edit, const Json& request, const S
   }
   if (action == "rekey") {
     if (!draft.writer().is_admin()) return Error{Code::forbidden, "Only an admin may revoke tokens."};
-    settle_grant(draft, edit.service, true);
-    // A job gets its new token with its next run.
-    if (!spec::is_job(edit.service.normal)) edit.controls.restart = draft.revision();
+    settle_grant(draft, edit.service, true, edit.controls);
   }
   if (action == "pause" || action == "resume") edit.controls.paused = action == "pause";
   if (action == "retry") edit.controls.retry = draft.revision();

@@ -5,6 +5,7 @@
 #include "base/crypto.hpp"
 #include "il/draft.hpp"
 #include "reconcile/topics.hpp"
+#include "spec/service.hpp"
 
 namespace af::reconcile {
 namespace {
@@ -19,6 +20,13 @@ void move_out(Json& container, const char* list, Json& taken, Predicate is_taken
   for (const Json& each : dig(container, list)) (is_taken(each) ? taken : kept).push_back(each);
   container[list] = std::move(kept);
   if (container[list].empty()) container.erase(list);
+}
+
+/// The lists are sorted.
+bool is_wider(const il::Principal& next, const il::Principal& before) {
+  return next.role > before.role || !std::ranges::includes(before.read, next.read) ||
+         !std::ranges::includes(before.write, next.write) ||
+         !std::ranges::includes(before.manage, next.manage);
 }
 
 }  // namespace
@@ -51,7 +59,8 @@ Json take_credentials(Json& container, const Json& own) {
   const std::vector<std::string> set_by_spec = texts_of(dig(own, "Env"));
   move_out(container, "Env", taken, [&](const Json& entry) {
     const std::string name = text_of(entry).substr(0, text_of(entry).find('=') + 1);
-    return (name == "AF_URL=" || name == "AF_TOKEN_FILE=" || name == "AF_CA_FILE=") &&
+    return (name == "AF_URL=" || name == "AF_SERVICE_ID=" || name == "AF_TOKEN_FILE=" ||
+            name == "AF_CA_FILE=") &&
            std::ranges::none_of(set_by_spec, [&](const std::string& each) { return each.starts_with(name); });
   });
   return taken;
@@ -61,23 +70,37 @@ std::string grant_key(const std::string& service) {
   return std::string(il::service_prefix) + service;
 }
 
-bool settle_grant(il::Draft& draft, const spec::Document& service, bool with_new_token) {
+void settle_grant(il::Draft& draft, const spec::Document& service, bool with_new_token, Controls& controls) {
   const std::string key = grant_key(service.name);
   const EntryPtr stored = draft.get(il::tokens_topic, key);
-  il::Grant grant{{key, draft.get(topic::roles, service.name) ? il::Role::backup : il::Role::none,
-                   texts_of(dig(service.normal, "Topics", "Read")),
-                   texts_of(dig(service.normal, "Topics", "Write"))}};
-  const bool has_rights = grant.principal.role != il::Role::none || !grant.principal.read.empty() ||
-                          !grant.principal.write.empty();
+  const il::Grant before = stored ? il::parse_grant(*stored) : il::Grant{};
+  const auto patterns = [&](const char* list) { return texts_of(dig(service.normal, "Topics", list)); };
+  il::Grant grant{{.name = key,
+                   .role = draft.get(topic::roles, service.name) ? il::Role::backup : il::Role::none,
+                   .read = patterns("Read"),
+                   .write = patterns("Write"),
+                   .manage = patterns("Manage")}};
   // Once given, a token stays, if with no rights: running containers could not be handed another.
-  if (!has_rights && (!stored || with_new_token)) {
-    draft.erase(il::tokens_topic, key);
-    return false;
+  controls.pins.credentials = is_wider(grant.principal, {}) || (stored && !with_new_token);
+  if (!controls.pins.credentials) return draft.erase(il::tokens_topic, key);
+
+  const il::Principal& writer = draft.writer();
+  // Whoever deployed it may have copied the token, and must not gain what another now gives.
+  if (!before.known_to.empty() && before.known_to != writer.name &&
+      is_wider(grant.principal, before.principal)) {
+    with_new_token = true;
   }
-  grant.generation = stored && !with_new_token ? il::parse_grant(*stored).generation : draft.revision();
+  const bool keeps_token = stored && !with_new_token;
+  // A job gets its new token with its next run.
+  if (stored && !keeps_token && draft.get(topic::desired, service.name) && !spec::is_job(service.normal)) {
+    controls.restart = draft.revision();
+  }
+  grant.generation = keeps_token ? before.generation : draft.revision();
+  grant.known_to = keeps_token ? before.known_to : "";
+  if (!writer.is_admin() && grant.known_to != writer.name)
+    grant.known_to = grant.known_to.empty() ? writer.name : "*";
   std::string text = dump(to_json(grant));
   if (!stored || stored->value != text) draft.put(il::tokens_topic, key, std::move(text));
-  return true;
 }
 
 }  // namespace af::reconcile

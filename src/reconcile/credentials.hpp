@@ -7,8 +7,9 @@
 #include "base/json.hpp"
 #include "il/grant.hpp"
 #include "reconcile/declared.hpp"
+#include "reconcile/record.hpp"
 
-// How a service gets to the IL: three variables, and two Swarm secrets.
+// How a service gets to the IL: four variables, and two Swarm secrets.
 namespace af::reconcile {
 
 /// What the daemon knows of the way to itself.
@@ -39,9 +40,8 @@ bool is_credential(const std::string& declared_name);
 /// the container as its spec has it, sets itself stays.
 Json take_credentials(Json& container, const Json& own);
 
-/// Brings the service's entry in `internalTokens` in line with its spec and role. Returns false if it has
-/// none.
-bool settle_grant(il::Draft& draft, const spec::Document& service, bool with_new_token);
+/// Brings the service's entry in `internalTokens`, and its controls, in line with its spec and role.
+void settle_grant(il::Draft& draft, const spec::Document& service, bool with_new_token, Controls& controls);
 std::string grant_key(const std::string& service);
 
 }  // namespace af::reconcile

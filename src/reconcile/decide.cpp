@@ -2,6 +2,7 @@
 
 #include "reconcile/ownership.hpp"
 #include "reconcile/plan.hpp"
+#include "reconcile/restored.hpp"
 #include "reconcile/verdict.hpp"
 #include "spec/service.hpp"
 
@@ -32,7 +33,7 @@ void decide_removal(const View& view, Standing standing, Decision& decision) {
 }
 
 /// Why the service is to be left alone, if it is.
-std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing) {
+std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing, Record& record) {
   const Dossier& dossier = view.dossier();
   if (!dossier.desired) {
     return Verdict{State::orphaned, "NotDesired",
@@ -52,12 +53,19 @@ std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing)
   if (dossier.controls.paused) {
     return Verdict{State::paused, "PausedByUser", "Nothing is changed or repaired until it is resumed."};
   }
-  return std::nullopt;
+  return hold_restored(view, record);
 }
 
 void warn_about_credentials(const View& view, const Progress& progress, Status& status) {
   const Contact& contact = view.catalog.contact();
   if (!view.catalog.grants().contains(view.name)) return;
+  const Dossier& dossier = view.dossier();
+  if (progress.is_fallback &&
+      dig(dossier.record.stable.spec, "Topics") != dig(dossier.desired->blueprint.spec, "Topics")) {
+    status.warnings.emplace_back(
+        "An earlier revision runs, but with the Topics of the desired one. To give it its own, roll it "
+        "back.");
+  }
   if (!contact.trouble.empty()) {
     status.warnings.push_back("It may not reach the IL at " + contact.url + ": " + contact.trouble +
                               ". See afd's --advertise.");
@@ -79,6 +87,10 @@ void decide_rollout(const View& view, Decision& decision) {
     setback.task_id.clear();
   }
   decision.action = plan(view, record, progress);
+  if (record.needs_credentials && progress.target && view.live() != nullptr &&
+      !has_other_credentials(*view.live(), *progress.target)) {
+    record.needs_credentials = false;
+  }
 
   const Verdict verdict = verdict_on_rollout(view, record, progress);
   Status& status = decision.status.emplace(status_of(view, record, verdict, progress.tally));
@@ -121,7 +133,7 @@ Decision decide(const View& view) {
     decide_removal(view, standing, decision);
   } else if (!dossier.desired && standing != Standing::ours) {
     decision.status = std::nullopt;
-  } else if (const auto verdict = reason_to_stand_back(view, standing)) {
+  } else if (const auto verdict = reason_to_stand_back(view, standing, record)) {
     const bool is_ours = standing == Standing::ours || standing == Standing::ahead;
     decision.status =
         status_of(view, record, *verdict,

@@ -16,12 +16,6 @@ namespace {
 
 using spec::Kind;
 
-std::string holder_text(const Claim& claim) {
-  return !claim.stack.empty()     ? "the stack " + claim.stack
-         : !claim.service.empty() ? "the service " + claim.service
-                                  : "no stack";
-}
-
 Error out_of_reach(const il::Principal& writer, Kind kind, const std::string& name, const Claim& claim) {
   std::vector<std::string> held;
   if (!writer.stacks.empty()) held.push_back("the stacks " + join(writer.stacks));
@@ -31,11 +25,6 @@ Error out_of_reach(const il::Principal& writer, Kind kind, const std::string& na
       fmt::format("The {} {} is in {}, but {} is held to {}.", lower(name_of(kind)), name,
                   claim.stack.empty() ? "no stack" : holder_text(claim), writer.name, join(held, " and ")),
       "", name};
-}
-
-/// A name that nobody has claimed may still be in use: by a plain container, or a service of others.
-std::string prefix_for(const Claim& holder) {
-  return (holder.stack.empty() ? holder.service : holder.stack) + "_";
 }
 
 class Guard {
@@ -81,6 +70,12 @@ class Guard {
     }
     const std::optional<Claim> before = claim_before(name_of(kind), name);
     const Claim claim = *parse_claim(draft_.get(topic::claims, claim_key(name_of(kind), name)));
+    if (claim.privileged) {
+      return Error{
+          Code::forbidden,
+          fmt::format("The {} {} serves a service that only an admin may write.", lower(name_of(kind)), name),
+          "", name};
+    }
     if (!reaches(writer_, name, claim)) return out_of_reach(writer_, kind, name, claim);
     if (before && before->stack != claim.stack) {
       return Error{Code::forbidden,
@@ -164,6 +159,9 @@ class Guard {
             uses +
                 "which is not declared here. Apply it too; only an admin may use what the swarm has besides");
       }
+      if (claim->privileged)
+        return refusal(service.name, uses + "which a service has used that only an admin may write");
+      // A name that nobody has claimed may still be in use: by a plain container, or a service of others.
       const bool was_own = before.value_or(Claim{}) != Claim{};
       if (!was_own && !name.starts_with(prefix_for(holder))) {
         return refusal(service.name, uses + "whose name must begin with " + quote(prefix_for(holder)));
@@ -200,6 +198,25 @@ Result<> check_reach(il::Draft& draft, Kind kind, const std::string& name) {
       (kind == Kind::service ? reaches_service(writer, name, *claim) : reaches(writer, name, *claim)))
     return {};
   return out_of_reach(writer, kind, name, *claim);
+}
+
+Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service) {
+  const Claim own = claim_of(service);
+  const auto moves_from =
+      parse_claim(draft.get(topic::claims, claim_key(name_of(Kind::service), service.name)));
+  for (const auto& [sort, name] : things_used_by(service.normal)) {
+    const std::optional<Claim> claim = parse_claim(draft.get(topic::claims, claim_key(sort, name)));
+    if (!claim || claim == own || claim == moves_from || !name.starts_with(prefix_for(own)) ||
+        !prefix_for(own).starts_with(prefix_for(*claim)) || prefix_for(own) == prefix_for(*claim)) {
+      continue;
+    }
+    return Error{
+        Code::conflict,
+        fmt::format("The {} {} of {} belongs to {}, whose services can use it. Give it another name.",
+                    lower(sort), quote(name), service.name, holder_text(*claim)),
+        "", service.name};
+  }
+  return {};
 }
 
 Result<> guard_changes(il::Draft& draft) {

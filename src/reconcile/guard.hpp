@@ -10,6 +10,9 @@ namespace af::reconcile {
 /// Before a write to a name is so much as looked at, so that no refusal tells what is stored there.
 Result<> check_reach(il::Draft& draft, spec::Kind kind, const std::string& name);
 
+/// For any writer: the stack `shop` may have claimed `shop_eu_data` before the stack `shop_eu` came.
+Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service);
+
 /// At the end of a transaction: what it has replaced and what it has made, by whichever action.
 Result<> guard_changes(il::Draft& draft);
 

@@ -68,6 +68,7 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
           "/Mode", service->name};
     }
   }
+  if (auto own = check_not_forestalled(draft, *service); !own) return own.error();
   revise(draft, *service, operation.value, std::move(controls), "apply");
   return service->name;
 }
@@ -161,6 +162,7 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   const std::string& name = declared->name;
   if (auto reached = check_reach(draft, kind, name); !reached) return reached.error();
   const EntryPtr stored = draft.get(own_topic, name);
+  stake_claim(draft, kind, name, declared->stack);
   if (stored && json_of(stored->value) == json_of(operation.value)) return name;
   const std::string before = declared_version(draft, kind, name);
   if (kind == Kind::network && before != declared->version &&
@@ -171,7 +173,6 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
                  "", name};
   }
   draft.put(own_topic, name, operation.value);
-  stake_claim(draft, kind, name, declared->stack);
   if (before == declared->version) return name;
   retire(name, before);
   draft.erase(topic::retired, Retired{kind, name, declared->version}.key());
@@ -199,7 +200,10 @@ Result<std::string> write_role(il::Draft& draft, const Operation& operation) {
   const auto service = read_document(Kind::service, stored->value, name);
   if (!service) return service.error();
   Controls controls = parse_controls(draft.get(topic::controls, name));
-  if (settle_grant(draft, *service, false) != controls.pins.credentials) {
+  stake_claims(draft, *service);
+  const Controls before = controls;
+  settle_grant(draft, *service, false, controls);
+  if (controls != before) {
     revise(draft, *service, stored->value, std::move(controls), "role");
   }
   return name;

@@ -130,7 +130,7 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
   for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config}) {
     const std::set<std::string> taken = taken_names(swarm.objects, kind);
     for (const auto& [name, declared] : catalog.declared(kind)) {
-      if (find_version(swarm, il_id, {kind, name, declared.version}) != nullptr) continue;
+      if (find_version(swarm, catalog, {kind, name, declared.version}) != nullptr) continue;
       // The name is part of the suffix, since long names are cut.
       const std::string suffix = fingerprint(name + declared.version).substr(0, 8);
       actions[Retired{kind, name}.key()] = CreateObject{
@@ -139,7 +139,7 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
     }
   }
   for (const auto& [name, file] : wanted_credentials(catalog)) {
-    if (find_version(swarm, il_id, file.version) != nullptr) continue;
+    if (find_version(swarm, catalog, file.version) != nullptr) continue;
     actions[Retired{spec::Kind::secret, name}.key()] =
         CreateObject{spec::Kind::secret, credential_body(file, il_id)};
   }
@@ -154,7 +154,7 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
   }
   for (const auto& [key, revision] : catalog.retired()) {
     const Retired retired = Retired::from_key(key);
-    const swarm::Object* object = find_version(swarm, il_id, retired);
+    const swarm::Object* object = find_version(swarm, catalog, retired);
     if (object == nullptr || object->owner != il_id) {
       actions[key] = ForgetRetired{revision};
     } else if (!is_needed(needs, catalog, retired, *object)) {

@@ -47,8 +47,8 @@ AF_STORED(Setback, reason, message, task_id, logs)
 AF_STORED(Rollout, identity, retry, restart, admitted, from_stable, setback, strikes, revision, since,
           progress, reached)
 AF_STORED(Home, node_id, hostname)
-AF_STORED(Record, tombstone, service_id, adopted_from, claimed, homes, rollout, stable, stable_revisions,
-          running_revision, restarts, failures, counted)
+AF_STORED(Record, tombstone, service_id, adopted_from, claimed, homes, restored_at, needs_credentials,
+          rollout, stable, stable_revisions, running_revision, restarts, failures, counted)
 
 Stamp stamp_of(Time time, Revision revision) {
   return {time.time_since_epoch().count(), revision};

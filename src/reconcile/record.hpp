@@ -124,6 +124,11 @@ struct Record {
   /// Where each local volume lies. It outlives the key.
   std::map<std::string, Home> homes;
 
+  /// In an IL that was built from a backup: the backup's revision, until the service may be changed again;
+  /// and whether it has yet to get this IL's credentials.
+  Revision restored_at = 0;
+  bool needs_credentials = false;
+
   Rollout rollout;
   /// The last revision that was stable; its revision is 0 if none was.
   Blueprint stable;

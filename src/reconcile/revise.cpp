@@ -83,7 +83,7 @@ void revise(il::Draft& draft, const spec::Document& service, std::string text, C
             std::string_view cause) {
   const std::string& name = service.name;
   stake_claims(draft, service);
-  controls.pins.credentials = settle_grant(draft, service, !draft.get(topic::desired, name));
+  settle_grant(draft, service, !draft.get(topic::desired, name), controls);
   const std::vector<EntryPtr> history = add_history(draft, name, std::string(cause), text, controls.pins);
   if (!controls.kept.empty() || !controls.pins.configs.empty() || !controls.pins.secrets.empty()) {
     controls.kept = pinned_versions(history);

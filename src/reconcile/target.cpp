@@ -19,11 +19,12 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
   if (kind == spec::Kind::network) {
     const auto declared = view.catalog.declared(kind).find(name);
     if (declared != view.catalog.declared(kind).end()) {
-      return find_version(view.swarm, il_id, {kind, name, declared->second.version});
+      return find_version(view.swarm, view.catalog, {kind, name, declared->second.version});
     }
   } else {
     const auto& versions = kind == spec::Kind::config ? pins.configs : pins.secrets;
-    if (versions.contains(name)) return find_version(view.swarm, il_id, {kind, name, versions.at(name)});
+    if (versions.contains(name))
+      return find_version(view.swarm, view.catalog, {kind, name, versions.at(name)});
   }
   return view.swarm.find_object(kind, name, [&](const swarm::Object& object) {
     // An old version of a config or secret may have the plain name. It is not what that name means now.
@@ -111,9 +112,9 @@ std::optional<Verdict> resolve_names(const View& view, const Pins& pins, Json& t
 std::optional<Verdict> add_credentials(const View& view, const il::Grant& grant, Json& container,
                                        Target& target) {
   const Contact& contact = view.catalog.contact();
-  Json variables = Json::array({"AF_URL=" + contact.url});
+  Json variables = Json::array({"AF_URL=" + contact.url, "AF_SERVICE_ID={{.Service.ID}}"});
   for (const CredentialFile& file : credential_files(contact, grant)) {
-    const swarm::Object* secret = find_version(view.swarm, view.catalog.il_id(), file.version);
+    const swarm::Object* secret = find_version(view.swarm, view.catalog, file.version);
     if (secret == nullptr) {
       const auto notes = view.object_notes.find(Retired{file.version.kind, file.version.name}.key());
       const std::string trouble = notes != view.object_notes.end() ? notes->second.trouble : "";
@@ -149,8 +150,9 @@ bool stays_with_volumes(const Json& service) {
          dig(service, "Movable") != true;
 }
 
-const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
+const swarm::Object* find_version(const swarm::Snapshot& swarm, const Catalog& catalog,
                                   const Retired& version) {
+  const std::string& il_id = catalog.il_id();
   const bool is_secret = version.kind == spec::Kind::secret && !is_credential(version.name);
   return swarm.find_object(
       version.kind, is_secret ? version.version : version.name, [&](const swarm::Object& object) {
@@ -161,6 +163,7 @@ const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::strin
         if (object.kind == spec::Kind::secret && object.owner != il_id) return false;
         // A network of others is used as it is, as `docker stack deploy` does.
         const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;
+        if (is_foreign_network && !catalog.may_share_network(version.name)) return false;
         return object.declared_name == version.name &&
                (is_foreign_network || object.version == version.version);
       });
@@ -170,6 +173,7 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
                                        const Record& record) {
   const Json& written = blueprint.spec;
   Target target{.force_update = integer_of(dig(written, "TaskTemplate", "ForceUpdate"))};
+  target.needs_credentials = record.needs_credentials && !spec::is_job(written);
   Json task = dig(written, "TaskTemplate");
   task.erase("ForceUpdate");
   if (auto missing = resolve_names(view, blueprint.pins, task, target)) return *missing;

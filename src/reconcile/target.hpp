@@ -20,6 +20,8 @@ struct Target {
   std::map<std::pair<std::string, std::string>, std::string> file_ids;
   /// Where its volumes keep it; empty if it may move.
   std::vector<Home> homes;
+  /// Those that its containers have are of no use any more, so a restart is no loss.
+  bool needs_credentials = false;
 };
 
 /// Marks the containers of one `restart`.
@@ -33,7 +35,7 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
                                        const Record& record);
 
 /// The object in the swarm that holds a declared version, or null.
-const swarm::Object* find_version(const swarm::Snapshot& swarm, const std::string& il_id,
+const swarm::Object* find_version(const swarm::Snapshot& swarm, const Catalog& catalog,
                                   const Retired& version);
 
 }  // namespace af::reconcile

@@ -41,10 +41,11 @@ const AllowList& allowed_in(Kind kind) {
     made[Kind::network].merge(all_of("/", {"Attachable", "Internal", "EnableIPv6", "Options/encrypted"}));
 
     AllowList& service = made[Kind::service];
-    service.merge(all_of(
-        "/", {"Mode", "UpdateConfig", "RollbackConfig", "DependsOn", "Movable", "ProgressDeadline", "Topics",
-              "Resources", "RestartPolicy", "Placement", "ForceUpdate", "Networks/Target", "Networks/Aliases",
-              "LogDriver/Options/max-size", "LogDriver/Options/max-file", "LogDriver/Options/compress"}));
+    service.merge(
+        all_of("/", {"Mode", "UpdateConfig", "RollbackConfig", "DependsOn", "Movable", "ProgressDeadline",
+                     "Topics/Read", "Topics/Write", "Resources", "RestartPolicy", "Placement", "ForceUpdate",
+                     "Networks/Target", "Networks/Aliases", "LogDriver/Options/max-size",
+                     "LogDriver/Options/max-file", "LogDriver/Options/compress"}));
     service.merge(all_of("/EndpointSpec/",
                          {"Mode", "Ports/Name", "Ports/Protocol", "Ports/TargetPort", "Ports/PublishMode"}));
     service.merge(all_of("/ContainerSpec/", {"Image",

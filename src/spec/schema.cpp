@@ -194,7 +194,7 @@ const Field& service_schema() {
         endpoint(),
         list("DependsOn", text().checked(rules::service_name)).sorted()
             .about("Start or update once these run or have completed; stop before them."),
-        object("Topics", {patterns("Read"), patterns("Write")})
+        object("Topics", {patterns("Read"), patterns("Write"), patterns("Manage").about("Of those that it writes, the ones that it may change or remove whoever created them.")})
             .about("Its rights on the IL, as names of topics in which * stands for any text."),
         boolean("Movable").about("May move to another node and leave its local volumes behind."),
         boolean("Adopt").about("Take over a service of this name that this IL does not own."),

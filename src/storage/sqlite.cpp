@@ -20,7 +20,7 @@ using Row = Database::Row;
 /// A checkpoint is written in pieces of about this size, so that no append waits long behind it.
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 
-void create_tables(Database& database) {
+void create_tables(Database& database, const std::string& id) {
   database.atomically([&] {
     // `head` and the columns after it describe the checkpoint in force.
     database.run(
@@ -29,7 +29,6 @@ void create_tables(Database& database) {
     database.run("CREATE TABLE log (head INTEGER PRIMARY KEY, batch BLOB NOT NULL)");
     database.run(
         "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, head INTEGER NOT NULL, part BLOB NOT NULL)");
-    const std::string id = random_hex(12);
     const std::uint64_t epoch = std::stoull(random_hex(4), nullptr, 16) + 1;
     database.run("INSERT INTO il VALUES (?, ?, 0, 0, 0, 0, 0)", {id, epoch});
     static_assert(sqlite_format == 1);
@@ -39,7 +38,8 @@ void create_tables(Database& database) {
 
 class Sqlite final : public il::Storage {
  public:
-  Sqlite(Loop& loop, const std::filesystem::path& file) : loop_(loop), database_(file) {
+  Sqlite(Loop& loop, const std::filesystem::path& file, const std::string& new_id)
+      : loop_(loop), database_(file) {
     const std::uint64_t format = database_.number("PRAGMA user_version");
     if (format > sqlite_format) {
       throw std::runtime_error(fmt::format(
@@ -53,7 +53,7 @@ class Sqlite final : public il::Storage {
     database_.run("PRAGMA synchronous = FULL");
     database_.run("PRAGMA secure_delete = OFF");
     database_.run("PRAGMA journal_size_limit = 16777216");
-    if (format == 0) create_tables(database_);
+    if (format == 0) create_tables(database_, new_id.empty() ? random_hex(12) : new_id);
     try {
       // A killed process may have left a commit written but not synced. This syncs it before it is shown.
       database_.run("PRAGMA wal_checkpoint(PASSIVE)");
@@ -230,8 +230,9 @@ class Sqlite final : public il::Storage {
 
 }  // namespace
 
-std::unique_ptr<il::Storage> open_sqlite(Loop& loop, const std::filesystem::path& file) {
-  return std::make_unique<Sqlite>(loop, file);
+std::unique_ptr<il::Storage> open_sqlite(Loop& loop, const std::filesystem::path& file,
+                                         const std::string& new_id) {
+  return std::make_unique<Sqlite>(loop, file, new_id);
 }
 
 }  // namespace af::storage

@@ -12,8 +12,10 @@ namespace af::storage {
 /// reconciler keeps in its topics.
 inline constexpr std::uint64_t sqlite_format = 1;
 
-/// Keeps the IL in one SQLite file, which a thread of its own writes. Makes the file if there is none.
+/// Keeps the IL in one SQLite file, which a thread of its own writes. Makes the file if there is none, with
+/// `new_id` or a random one, and a random epoch.
 /// Throws if it cannot be opened or has a newer format, and then leaves it as it was.
-std::unique_ptr<il::Storage> open_sqlite(Loop& loop, const std::filesystem::path& file);
+std::unique_ptr<il::Storage> open_sqlite(Loop& loop, const std::filesystem::path& file,
+                                         const std::string& new_id = {});
 
 }  // namespace af::storage

@@ -131,6 +131,7 @@ void encode(const af::Commit& commit, Commit& out) {
 void encode(const af::WatchRequest& request, Watch& out) {
   for (const std::string& topic : request.topics) out.add_topics(topic);
   out.set_key(request.key);
+  out.set_persistent_only(request.persistent_only);
   if (request.after) encode(*request.after, *out.mutable_after());
 }
 
@@ -190,7 +191,8 @@ af::Commit decode(Commit& commit) {
 af::WatchRequest decode(Watch& watch) {
   return {{watch.topics().begin(), watch.topics().end()},
           watch.key(),
-          watch.has_after() ? std::optional(decode(watch.after())) : std::nullopt};
+          watch.has_after() ? std::optional(decode(watch.after())) : std::nullopt,
+          watch.persistent_only()};
 }
 
 Result<af::Transaction> decode(Transaction& transaction) {

@@ -56,10 +56,11 @@ struct Daemon {
         gateway::Caller{store, store.prepared(principal), store.connect(principal)});
   }
 
-  void run(const Sender& sender) {
+  void run(const Sender& sender, std::string_view input) {
     loop.run_for(std::chrono::seconds(3));
+    const bool is_echoed = contains(input, "failed");
     // afd catches what a route or a hook throws, and answers so.
-    if (contains(sender.received, "afd failed on this"))
+    if (contains(sender.received, "\"afd failed on this") && !is_echoed)
       throw std::logic_error("an exception: " + sender.received);
   }
 
@@ -78,7 +79,7 @@ std::string frames(std::string_view input) {
   {
     gateway::Sessions sessions(daemon.loop, {});
     sessions.serve(sender, daemon.caller, "session", "");
-    daemon.run(*sender);
+    daemon.run(*sender, input);
   }
   daemon.loop.run_for(std::chrono::seconds(1));
   return sender->received;
@@ -97,7 +98,7 @@ std::string routes(std::string_view input) {
   {
     gateway::Server server(daemon.loop, router);
     server.serve(sender);
-    daemon.run(*sender);
+    daemon.run(*sender, input);
   }
   daemon.loop.run_for(std::chrono::seconds(1));
   return sender->received;

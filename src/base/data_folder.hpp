@@ -4,13 +4,16 @@
 #include <functional>
 #include <string>
 
-namespace af::afd {
+namespace af {
 
-/// The data folder, locked against a second afd for as long as this lives. Failures throw.
+/// Makes what a file or folder holds durable. Throws.
+void sync_path(const std::filesystem::path& path);
+
+/// The data folder, locked against a second program for as long as this lives. Failures throw.
 class DataFolder {
  public:
   /// Makes the folder if there is none.
-  explicit DataFolder(std::filesystem::path path);
+  DataFolder(std::filesystem::path path, std::string_view program);
   DataFolder(const DataFolder&) = delete;
   DataFolder& operator=(const DataFolder&) = delete;
   ~DataFolder();
@@ -27,4 +30,4 @@ class DataFolder {
   int descriptor_ = -1;
 };
 
-}  // namespace af::afd
+}  // namespace af

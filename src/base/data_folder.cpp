@@ -1,4 +1,4 @@
-#include "afd/data_folder.hpp"
+#include "base/data_folder.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,34 +10,34 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 
-namespace af::afd {
+namespace af {
 namespace {
 
 void must(bool succeeded, const std::string& what) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
 }
 
-void sync_folder(const std::filesystem::path& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  must(descriptor >= 0 && fsync(descriptor) == 0 && close(descriptor) == 0,
-       "cannot sync " + quote(folder.string()));
-}
-
 }  // namespace
 
-DataFolder::DataFolder(std::filesystem::path path) : path_(std::move(path)) {
+void sync_path(const std::filesystem::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_synced = descriptor >= 0 && fsync(descriptor) == 0;
+  must((descriptor < 0 || close(descriptor) == 0) && is_synced, "cannot sync " + quote(path.string()));
+}
+
+DataFolder::DataFolder(std::filesystem::path path, std::string_view program) : path_(std::move(path)) {
   const std::string name = "the data folder " + quote(path_.string());
   std::error_code error;
   const bool is_new = std::filesystem::create_directories(path_, error);
   if (error) throw std::system_error(error, "cannot make " + name);
-  if (is_new) sync_folder(path_ / "..");
+  if (is_new) sync_path(path_ / "..");
   descriptor_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   must(descriptor_ >= 0, "cannot open " + name);
   // The kernel drops the lock however the process ends, so none is ever stale.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
   const int cause = errno;
   close(descriptor_);
-  if (cause == EWOULDBLOCK) throw std::runtime_error("another afd is using " + name);
+  if (cause == EWOULDBLOCK) throw std::runtime_error("another " + std::string(program) + " is using " + name);
   throw std::system_error(cause, std::generic_category(), "cannot lock " + name);
 }
 
@@ -71,7 +71,7 @@ void DataFolder::write(const std::string& name, const std::string& content) cons
   must(descriptor >= 0 && ::write(descriptor, content.data(), content.size()) == std::ssize(content) &&
            fsync(descriptor) == 0 && close(descriptor) == 0 && rename(unfinished.c_str(), file.c_str()) == 0,
        "cannot write " + quote(file.string()));
-  sync_folder(path_);
+  sync_path(path_);
 }
 
-}  // namespace af::afd
+}  // namespace af

@@ -1,0 +1,1 @@
+af_part(backup af_storage)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "backup/journal.hpp"
+#include "backup/overlay.hpp"
+
+namespace af::backup {
+
+/// Keeps one set current. After a failure it must be opened anew; its files are still whole.
+class Writer {
+ public:
+  /// Opens the set, or begins an empty one.
+  explicit Writer(std::filesystem::path folder);
+
+  const Origin& origin() const { return journal_.origin(); }
+  const Definitions& definitions() const { return definitions_; }
+  /// The weight of what the files lack.
+  std::size_t journal_bytes() const { return journal_bytes_; }
+
+  /// Events of topics that have no PERSISTENT definition are left out.
+  void append(const Origin& origin, std::vector<il::Change> changes);
+  void checkpoint();
+  /// While a set is first filled: entries that were read at any time since its first origin. Once the journal
+  /// has passed that time, the set is of one revision.
+  void fill(const std::string& id, const std::vector<EntryPtr>& entries);
+
+  /// Makes a set of these topics in an empty folder. It comes after a checkpoint. Files that will never be
+  /// written again are linked, which needs no room.
+  void copy_to(const std::filesystem::path& folder, const std::set<std::string>& ids, bool are_final) const;
+  const std::set<std::string>& topics() const { return journal_.topics(); }
+
+ private:
+  std::filesystem::path file_of(const std::string& id) const { return folder_ / "topics" / file_name_of(id); }
+  void take(const Event& event);
+
+  std::filesystem::path folder_;
+  Journal journal_;
+  Definitions definitions_;
+  Overlays overlays_;
+  std::size_t journal_bytes_ = 0;
+};
+
+}  // namespace af::backup

@@ -1,0 +1,1 @@
+af_part(model af_base)

@@ -1,0 +1,79 @@
+#include "model/layout.hpp"
+
+#include <fmt/format.h>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace af::model {
+namespace {
+
+constexpr std::array<std::pair<const char*, std::uint64_t Head::*>, 11> head_numbers = {{
+    {"next", &Head::next},
+    {"folded", &Head::folded},
+    {"unfolded", &Head::unfolded},
+    {"incarnation", &Head::incarnation},
+    {"generation", &Head::generation},
+    {"since", &Head::since},
+    {"base", &Head::base},
+    {"cancelled", &Head::cancelled},
+    {"cancelledSince", &Head::cancelled_since},
+    {"cancelledBefore", &Head::cancelled_before},
+    {"lost", &Head::lost},
+}};
+
+}  // namespace
+
+std::string to_text(const Head& head) {
+  std::string text = fmt::format(R"({{"format":{},"lastAuthor":{})", format, json_string(head.last_author));
+  for (const auto& [name, member] : head_numbers)
+    fmt::format_to(std::back_inserter(text), ",\"{}\":{}", name, head.*member);
+  return text + "}";
+}
+
+Head parse_head(std::string_view text) {
+  const Json stored = json_of(text);
+  if (integer_of(dig(stored, "format")) > format) {
+    throw Exception({Code::conflict, "The sandbox is stored in a newer format than this program reads."});
+  }
+  Head head{.last_author = text_of(dig(stored, "lastAuthor"))};
+  for (const auto& [name, member] : head_numbers)
+    head.*member = static_cast<std::uint64_t>(integer_of(dig(stored, name)));
+  return head;
+}
+
+std::string Sandbox::head_key() const {
+  return "head/" + lower(id);
+}
+
+std::string Sandbox::snapshot_prefix(const Head& head) const {
+  return fmt::format("snapshot/{}/{}:", lower(id), head.generation);
+}
+
+std::string Sandbox::index_prefix(const Head& head) const {
+  return fmt::format("touched/{}/{}:", lower(id), head.incarnation);
+}
+
+std::string list_topic(const std::string& root) {
+  return std::string(list_prefix) + root;
+}
+
+std::string commands_topic(const std::string& root) {
+  return "SBMgmtCommands" + root;
+}
+
+Sandbox listed_sandbox(const std::string& root, const Entry& entry) {
+  const Json listed = json_of(entry.value);
+  const std::string& basis = text_of(dig(listed, "basisSandbox"));
+  return {root, entry.key, dig(listed, "persisted") != false, equal_ignoring_case(basis, root) ? "" : basis};
+}
+
+std::string key_of(Id id) {
+  return fmt::format("{:016}", id);
+}
+
+std::optional<Id> id_in(std::string_view key) {
+  return key.size() == 16 ? parse_number<Id>(key) : std::nullopt;
+}
+
+}  // namespace af::model

@@ -1,0 +1,114 @@
+#include "sandbox/step.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace af::sandbox {
+
+void reject(std::string message) {
+  throw Answer{"REJECTED", std::move(message)};
+}
+
+std::string reply_text(const Answer& answer, Id next) {
+  return fmt::format(R"({{"status":"{}","message":{},"nextChangeSetId":{}{}}})", answer.status,
+                     json_string(answer.message), next,
+                     answer.targets.empty() ? "" : ",\"targets\":" + dump(answer.targets));
+}
+
+std::vector<const Command*> pointers_to(const std::vector<Command>& commands) {
+  std::vector<const Command*> pointers;
+  pointers.reserve(commands.size());
+  for (const Command& command : commands) pointers.push_back(&command);
+  return pointers;
+}
+
+std::optional<model::Sandbox> Step::find(const std::string& root, const std::string& id) const {
+  if (id.empty() || equal_ignoring_case(id, root)) return model::Sandbox{root};
+  if (const EntryPtr exact = draft.get(model::list_topic(root), id))
+    return model::listed_sandbox(root, *exact);
+  for (const auto& [key, entry] : draft.entries(model::list_topic(root))) {
+    if (equal_ignoring_case(key, id)) return model::listed_sandbox(root, *entry);
+  }
+  return std::nullopt;
+}
+
+std::optional<model::Sandbox> Step::holder_of(const std::string& ending) const {
+  const std::string lists = lower(model::list_prefix);
+  const Tables& tables = draft.tables();
+  for (auto at = tables.lower_bound(lists); at != tables.end() && at->first.starts_with(lists); ++at) {
+    const std::string root = at->second.config.name.substr(lists.size());
+    if (!equal_ignoring_case(ending.substr(0, root.size()), root)) continue;
+    const std::string id = ending.substr(root.size());
+    if (auto found = find(root, id); found && found->id.size() == id.size()) return found;
+  }
+  return std::nullopt;
+}
+
+History& Step::history(const model::Sandbox& sandbox) {
+  const std::string key = lower(sandbox.store() + "/" + sandbox.id);
+  if (const auto open = histories_.find(key); open != histories_.end()) return open->second;
+  // Read, not opened: a list that someone has damaged could lead in a circle.
+  const auto base = [&]() -> Id {
+    const auto basis = sandbox.id.empty() ? std::nullopt : find(sandbox.root, sandbox.basis);
+    const EntryPtr head = basis ? draft.get(basis->store(), basis->head_key()) : nullptr;
+    return head ? model::parse_head(head->value).next : 0;
+  };
+  return histories_.try_emplace(key, draft, sandbox, base).first->second;
+}
+
+History& Step::basis_of(const model::Sandbox& sandbox) {
+  const auto basis = find(sandbox.root, sandbox.basis);
+  if (!basis || equal_ignoring_case(basis->id, sandbox.id))
+    reject("Its basis " + quote(sandbox.basis) + " is no other sandbox.");
+  return history(*basis);
+}
+
+void Step::make_topics(const model::Sandbox& sandbox, bool is_validated, bool start_anew) {
+  draft.define({.name = sandbox.requests(), .persistent = sandbox.persisted, .requests = true});
+  draft.define({sandbox.notifications(), sandbox.persisted});
+  draft.define({sandbox.change_sets(), sandbox.persisted}, start_anew);
+  if (is_validated) draft.define({sandbox.verdicts(), sandbox.persisted});
+}
+
+bool Step::is_restricted(const std::string& root, const std::string& writer) const {
+  return writer != "admin" && !draft.entries("SBRights" + root).empty();
+}
+
+void Step::check_rights(const std::string& root, const std::string& writer,
+                        const std::vector<const Command*>& commands) const {
+  if (!is_restricted(root, writer)) return;
+  std::vector<std::string> parts;
+  for (const std::string& key : {writer, std::string("*")}) {
+    const EntryPtr rights = draft.get("SBRights" + root, key);
+    for (const std::string& part : texts_of(dig(rights ? json_of(rights->value) : Json(), "Write"))) {
+      // An empty one, or one that is no text, must not stand for the top.
+      if (!part.empty()) parts.push_back(model::beneath(model::normal_object(part)));
+    }
+  }
+  for (const Command* command : commands) {
+    const std::string place = model::beneath(command->object);
+    if (std::ranges::any_of(parts, [&](const std::string& part) { return place.starts_with(part); }))
+      continue;
+    reject(fmt::format("{} has no right to change {}. See the topic SBRights{}.", writer,
+                       model::describe_target(command->target()), root));
+  }
+}
+
+void Step::answer(const std::string& topic, const std::string& key, const std::string& replies,
+                  const Answer& answer, Id next) {
+  const std::string text = reply_text(answer, next);
+  draft.depend_on(topic, key);
+  if (draft.table(replies) != nullptr) draft.put(replies, key, text);
+  draft.erase(topic, key, text, answer.status != "OK");
+}
+
+Transaction Step::finish() {
+  for (auto& [key, history] : histories_) history.finish();
+  return draft.take();
+}
+
+}  // namespace af::sandbox

@@ -1,0 +1,1 @@
+af_part(service af_base)
