@@ -1,11 +1,11 @@
 """Writes and reads a second through libaf-il, beside etcd's gRPC."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path
 
+from afd import program
+from api import Api
 from processes import check, run
 from report import Row, ratio_row
 from rounds import Effort, alternate, pause
@@ -16,19 +16,18 @@ from throughput import CONNECTIONS, KEYS, VALUE_BYTES, fill, make_values
 Load = Callable[[Store, bool, int], tuple[float, float]]
 
 
-def load_program(name: str) -> Path:
-    return Path(os.environ["AF_BIN"]).parent / "tests" / name
-
-
-def client_environment(store: Store) -> list[str]:
-    token = store.api.headers.get("Authorization", "").removeprefix("Bearer ")
-    return ["env", f"AF_URL={store.api.url}", f"AF_TOKEN={token}"]
+def drive(name: str, api: Api, *arguments: object) -> dict[str, float]:
+    """Runs a program of tests/load, none of whose calls may fail."""
+    token = api.headers.get("Authorization", "").removeprefix("Bearer ")
+    output = run(program("../tests") / name, *map(str, arguments), AF_URL=api.url, AF_TOKEN=token)
+    figures: dict[str, float] = json.loads(output)
+    check(not figures["errors"], f"calls failed: {figures}")
+    return figures
 
 
 def through_program(name: str, place: str, store: Store, writes: bool, seconds: int) -> tuple[float, float]:
-    figures = json.loads(run(*client_environment(store), load_program(name), "put" if writes else "get",
-                             place, *map(str, (CONNECTIONS, seconds, len(KEYS), VALUE_BYTES))))
-    check(not figures["errors"], f"calls failed: {figures}")
+    figures = drive(name, store.api, "put" if writes else "get", place, CONNECTIONS, seconds, len(KEYS),
+                    VALUE_BYTES)
     return figures["answers"], figures["per_second"]
 
 

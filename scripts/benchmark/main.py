@@ -14,6 +14,7 @@ import report
 import stacks
 import startup
 import throughput
+import workloads
 from processes import Failure, exit_on_signals
 from rounds import Effort
 
@@ -22,6 +23,9 @@ BENCHMARKS = {
     "reads": throughput.reads,
     "library-writes": library.writes,
     "library-reads": library.reads,
+    "lag": workloads.lag,
+    "restore": workloads.restore,
+    "sandboxes": workloads.sandboxes,
     "start": startup.start,
     "stable": stacks.stable,
     "unchanged": stacks.unchanged,

@@ -7,6 +7,7 @@ function(af_load name)
 endfunction()
 
 af_load(il af::il)
+af_load(sandbox af::il)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
 af_load(etcd PkgConfig::grpc)
