@@ -3,13 +3,14 @@
 import base64
 import contextlib
 import hashlib
+import hmac
 import json
 import time
 
 import pytest
 import websocket
 
-from harness import exchange, service, until
+from harness import IMAGE, exchange, service, until
 from wire import Wire, frame, framed, outcome, proto, varint
 
 OPEN, ANY_TOKEN, RIGHTS = "open", "any token", "rights"
@@ -282,6 +283,68 @@ def test_a_flood_of_refusals_is_counted_and_hides_no_other(il, narrow):
 
     until(lambda: sum(counts()) == 2000)
     assert len(counts()) <= 21 * seconds and len(il.audit(Who="other")) == 1
+
+
+def as_service(il, name):
+    """Holds the token that the service's containers would get."""
+    key = (il.folder / "secret.key").read_bytes().strip()
+    generation = il.ok("GET", f"/internalTokens/values/service:{name}")["Generation"]
+    digest = hmac.new(key, f"token\nservice:{name}\n{generation}".encode(), "sha256")
+    return il.using("afs_" + digest.hexdigest())
+
+
+def test_a_stack_file_gives_a_service_its_topics(il, tmp_path):
+    topics = {"Read": ["Trips"], "Write": ["Delay*"], "Manage": ["Delay*"]}
+    file = tmp_path / "compose.yml"
+    file.write_text(f"services:\n  web:\n    image: {IMAGE}\n    x-af: {{Topics: {json.dumps(topics)}}}\n")
+    il.ctl("apply", "-f", file, "--stack", "shop", "--no-wait")
+    (token,) = il.ok("GET", "/_/tokens")
+    assert {"Name": "service:shop_web", **topics}.items() <= token.items()
+
+
+def test_manage_lifts_ownership_of_the_topics_that_it_names_and_may_write(il):
+    for topic in ("Own", "OwnToo"):
+        il.ok("PUT", f"/internalTopics/values/{topic}", {})
+    il.post(service("keeper", Topics={"Write": ["Own*"], "Manage": ["own", "Trips"]}))
+    keeper = as_service(il, "keeper")
+    for topic, status in (("OwnToo", 403), ("Trips", 403), ("Own", 200)):
+        assert keeper.request("PUT", f"/internalTopics/values/{topic}", {"keyField": "id"}).status == status
+        assert keeper.request("DELETE", f"/internalTopics/keys/{topic}").status == status
+
+
+def test_a_pattern_watch_lists_again_when_rights_have_changed(il):
+    il.ok("PUT", "/internalTopics/values/TripsAbroad", {})
+    il.ok("PUT", "/TripsAbroad/values/k", 1)
+    il.post(service("display", Topics={"Read": ["Trips"]}))
+    display = as_service(il, "display")
+    first = Wire(display)
+    cursor = first.call(watch={"topics": ["Trip*"]}).update.cursor
+    il.post(service("display", Topics={"Read": ["Trip*"]}))
+    assert first.next() is None
+    wire = Wire(display)
+    assert outcome(wire.call(watch={"topics": ["Trip*"], "after": cursor})) == "LIST_AGAIN"
+    assert [event.topic for event in wire.call(2, watch={"topics": ["Trip*"]}).update.events] == [
+        "TripsAbroad"
+    ]
+    il.ok("PUT", "/Trips/values/k", 2)
+    assert (
+        Wire(display).call(watch={"topics": ["Trips"], "after": cursor}).update.events[0].entry.value == b"2"
+    )
+
+
+def test_receipts_count_against_the_size_of_the_il(make_afd):
+    most = 4 * 2**20
+    il = make_afd("--no-reconcile", "--max-data-size", "4M").start()
+    il.ok("PUT", "/internalTopics/values/Own", {})
+    wire = Wire(il.holder("vendor", "--write", "Own"))
+    assert outcome(wire.call(commit={"idempotency_key": "a", "memo": "x" * 1024})) == "commit"
+    assert outcome(wire.call(commit={"idempotency_key": "b", "memo": "x" * 1025})) == "TOO_LARGE"
+    erases = [{"kind": "ERASE", "topic": "Own", "key": f"{number:01000}"} for number in range(200)]
+    outcomes = [
+        outcome(wire.call(commit={"idempotency_key": f"c{n}", "operations": erases})) for n in range(40)
+    ]
+    assert (outcomes[0], outcomes[-1]) == ("commit", "STORAGE_FULL")
+    assert il.metric("af_il_bytes") <= most + most / 8
 
 
 MALFORMED = {

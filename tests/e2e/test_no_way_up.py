@@ -5,6 +5,7 @@ import json
 import pytest
 
 from harness import IMAGE, service, until
+from wire import Wire, outcome
 
 OF_TASK = ("ContainerSpec", "Resources", "RestartPolicy", "Placement", "Networks", "LogDriver", "ForceUpdate")
 BIND = {"Mounts": [{"Type": "bind", "Source": "/srv", "Target": "/srv"}]}
@@ -73,6 +74,7 @@ FORBIDDEN = [
     ("Topics.Write", {"Topics": {"Write": ["AFDesiredStates"]}}),
     ("Topics.Write", {"Topics": {"Write": ["afdesiredservices"]}}),
     ("Topics.Write", {"Topics": {"Write": ["internalTokens"]}}),
+    ("Topics.Manage", {"Topics": {"Write": ["Shop*"], "Manage": ["Shop*"]}}),
 ]
 
 ALLOWED = [
@@ -356,6 +358,92 @@ def test_a_token_held_to_service_names(il, ci):
     ]
     assert_refused(il, holder, requests)
     holder.ok("POST", "/_/delete", {"services": ["web", "web2"], "configs": ["web_page"]})
+
+
+def test_the_volume_of_a_privileged_service_stays_the_admins(il, ci):
+    driver = {"DriverConfig": {"Options": {"type": "none", "o": "bind", "device": "/srv"}}}
+    il.post(shop("shop_agent", **volume("shop_host", VolumeOptions=driver)))
+    requests = ways_to_write("shop_web", shop(**volume("shop_host")))
+    assert_refused(il, ci, requests, "only an admin")
+    il.post(shop("shop_agent", **volume("shop_host")))
+    assert_refused(il, ci, requests, "only an admin")
+    il.ok("POST", "/_/delete", {"services": ["shop_agent"]})
+    il.kill()
+    ci = il.start().using(ci.token)
+    assert_refused(il, ci, requests, "only an admin")
+    ci.post(shop(**volume("shop_data")))
+
+
+@pytest.mark.parametrize("role_first", [True, False])
+def test_what_a_role_holder_uses_is_the_admins_but_for_its_networks(il, ci, role_first):
+    il.ok("PUT", "/AFSecrets/values/shop_key", pointer("shop_key", "shop", "def"))
+    things = [volume("shop_backups"), inside(Secrets=["shop_key"]), inside(Configs=["shop_page"])]
+    container = {name: value for each in things for name, value in each["container"].items()}
+    steps = [
+        ("PUT", "/AFRoles/values/shop_archive", {"Role": "backup"}),
+        applying(shop("shop_archive", container=container, Networks=["shop_net"])),
+    ]
+    for step in steps if role_first else reversed(steps):
+        il.ok(*step)
+    requests = [*(applying(shop(**each)) for each in things), applying(config("shop_page", "shop", "b"))]
+    assert_refused(il, ci, requests, "only an admin")
+    ci.post(shop(Networks=["shop_net"]))
+
+
+def test_a_name_claimed_ahead_is_not_given_to_a_later_stack(il, ci):
+    ci.post(shop(**volume("shop_eu_data")))
+    answer = il.request(*applying(service("shop_eu_db", Stack="shop_eu", **volume("shop_eu_data"))))
+    assert answer.status == 409 and "belongs to the stack shop," in answer.json["detail"]
+    il.post(service("shop_eu_db", Stack="shop_eu", **volume("shop_eu_other")))
+    il.post(service("reports", Stack="bank", **volume("shop_eu_data")))
+
+
+def test_secrets_have_an_allow_list_too(il, ci):
+    secret = {"Kind": "Secret", "Name": "shop_key", "Stack": "shop", "Text": "a"}
+    assert_refused(il, ci, [applying({**secret, "Templating": {"Name": "golang"}})], "Templating")
+    assert_refused(il, ci, [applying({**secret, "Labels": {"com.docker.stack.namespace": "bank"}})])
+    assert ci.request(*applying(secret)).status == 503, "it lacks only an engine"
+
+
+def generation_of(il, name):
+    """A service's token changes with it."""
+    return il.ok("GET", f"/internalTokens/values/service:{name}")["Generation"]
+
+
+@pytest.mark.parametrize(
+    "widening",
+    [
+        applying(shop(Topics={"Read": ["Trips", "Bank*"]})),
+        applying(shop(Topics={"Read": ["Trips"], "Write": ["Trips"]})),
+        ("PUT", "/AFRoles/values/shop_web", {"Role": "backup"}),
+    ],
+    ids=["read", "write", "role"],
+)
+def test_a_token_that_a_deployer_may_know_gains_nothing_from_an_admin(il, ci, widening):
+    ci.post(shop(Topics={"Read": ["Trips"]}))
+    known = generation_of(il, "shop_web")
+    il.post(shop(replicas=2, Topics={"Read": ["Trips"]}))
+    assert generation_of(il, "shop_web") == known
+    il.ok(*widening)
+    assert generation_of(il, "shop_web") != known
+
+
+def test_a_token_stays_when_its_only_deployer_widens_it(il, ci):
+    for name, writer in (("shop_web", ci), ("shop_own", il)):
+        writer.post(shop(name, Topics={"Read": ["Trips"]}))
+        first = generation_of(il, name)
+        writer.post(shop(name, Topics={"Read": ["Trips"], "Write": ["Shop*"]}))
+        il.post(shop(name, Topics={"Read": ["Trips"]}))
+        assert generation_of(il, name) == first
+
+
+def test_a_dry_run_shows_no_spec_to_a_token_that_may_only_write(il):
+    il.post(service("web", **inside(Env=["PASSWORD=hunter2"])))
+    restart = {"topic": "AFControls", "key": "web", "value": b'{"Action": "restart"}'}
+    blind = il.holder("blind", "--write", "AFDesiredStates")
+    for holder, sees in ((il, True), (blind, False)):
+        answer = Wire(holder).call(commit={"operations": [restart], "dry_run": True})
+        assert outcome(answer) == "commit" and (b"hunter2" in answer.SerializeToString()) == sees
 
 
 STACK_FILE = f"""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from wire import Wire
+from wire import Wire, outcome, varint
 
 UNITS = 'syntax = "proto3";\npackage rail;\nmessage Speed { uint32 kmh = 1; }\n'
 TRIP = """syntax = "proto3";
@@ -104,3 +104,55 @@ def test_a_type_may_grow_but_not_lose_its_values(typed, files):
     typed.ok("POST", "/Runs/values", {**VALUE, "id": "next", "note": "new"})
     first, second = events.states_until(lambda value: value["id"] == "next")
     assert VALUE.items() <= first.items() and second["note"] == "new"
+
+
+def nested(number, data):
+    """A field of a message that holds bytes, text or another message."""
+    return varint(number << 3 | 2) + varint(len(data)) + data
+
+
+def boxes(il, text):
+    """Creates a topic of the message Box, and gives a function that writes bytes to it."""
+    il.ok("PUT", "/internalTypes/values/box.proto", {"proto": f'syntax = "proto3"; {text}'})
+    il.ctl("topic", "create", "Boxes", "--type", "Box")
+    wire = Wire(il)
+    return lambda value: wire.call(
+        commit={"operations": [{"topic": "Boxes", "key": "k", "type": "Box", "value": value}]}
+    )
+
+
+def test_what_an_any_holds_counts_towards_the_depth(il):
+    put = boxes(il, 'import "google/protobuf/any.proto"; message Box { google.protobuf.Any inner = 1; }')
+
+    def packed(depth, name=b"Box"):
+        value = b""
+        for _ in range(depth):
+            value = nested(1, nested(1, b"type.googleapis.com/" + name) + nested(2, value))
+        return value
+
+    assert outcome(put(packed(3))) == "commit"
+    assert il.ok("GET", "/Boxes/values/k")["inner"]["inner"]["@type"] == "type.googleapis.com/Box"
+    for depth in (17, 3000):
+        assert "32 deep" in put(packed(depth)).error.message
+    assert "Unknown" in put(packed(1, b"Unknown")).error.message
+
+
+def test_a_small_value_cannot_be_huge_as_json(il):
+    put = boxes(il, f"message Row {{ int32 {'a' * 10_000} = 1; }} message Box {{ repeated Row rows = 1; }}")
+    assert outcome(put(nested(1, b"") * 10)) == "commit"
+    assert "As JSON" in put(nested(1, b"") * 10_000).error.message
+    assert il.request("PUT", "/Boxes/values/k", {"rows": [{}] * 10_000}).status in (400, 413)
+    assert len(il.ok("GET", "/Boxes/values/k")["rows"]) == 10
+
+
+def test_one_token_cannot_take_every_type_file(il):
+    def registering(names):
+        file = {"proto": 'syntax = "proto3";'}
+        operations = [{"op": "put", "topic": "internalTypes", "key": name, "value": file} for name in names]
+        return "POST", "/_/txn", {"operations": operations}
+
+    first, second = (il.holder(name, "--write", f"{name}*") for name in ("first", "second"))
+    first.ok(*registering(f"first/{number}.proto" for number in range(200)))
+    assert first.request(*registering(["first/more.proto"])).status == 413
+    second.ok(*registering(["second/0.proto"]))
+    assert il.holder("reader", "--read", "Trips").request(*registering(["reader/0.proto"])).status == 403
