@@ -351,6 +351,25 @@ def test_what_waited_for_a_manager_is_served_in_the_order_written(start_manager,
     assert [cs["commands"] for cs in ann.change_sets("")] == [[put("/a#x", value)] for value in range(12)]
 
 
+def test_a_removal_under_load_leaves_no_sender_waiting(manager, ann):
+    def load(client):
+        for number in itertools.count():
+            request = change(put(f"/{client}/{number}#x"))
+            answer = ann.afd.request("PUT", f"/SBRequestsOnPPA/values/{client}-{number}", request)
+            if answer.status != 200:
+                return answer.status
+
+    for _ in range(3):
+        ann.manage("create", "A")
+        with ThreadPoolExecutor(8) as pool:
+            ends = pool.map(load, range(8))
+            try:
+                until(lambda: len(ann.change_sets("A")) > 50)
+            finally:
+                ann.manage("remove", "A")
+        assert set(ends) <= {404, 409}
+
+
 def test_old_replies_are_dropped_but_not_those_of_another_manager(il, start_manager, ann):
     start_manager(roots="Other")
     ann.ask("SBRequestsOther", change(put("/a#x")))
