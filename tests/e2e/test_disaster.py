@@ -147,23 +147,19 @@ def test_the_runbook_after_the_loss_of_the_data_folder(reachable_afd, lab, tmp_p
     create_typed_topics(afd, tmp_path)
     data = fill_typed_topics(afd, Random(1))
     display = afd.holder("display", "--read", TYPED[0])
-    afd.apply(
-        version("same", 1),
-        version("changed", 1),
-        version("deleted", 1),
-        reader("client", Placement=on_node(3)),
-    )
+    originals = [version(name, 1) for name in ("same", "changed", "adopted", "deleted", "unwanted")]
+    afd.apply(*originals, reader("client", Placement=on_node(3)))
     afd.wait(NAME, "running")
     desired, old_token = desired_in(afd), token_of(afd, lab, "client")
     backup = back_up(afd, lab, 2, tmp_path / "copy")
-    afd.apply(version("changed", 2), version("later", 1))
-    afd.ctl("delete", "deleted")
+    afd.apply(version("changed", 2), version("adopted", 2), version("later", 1))
+    afd.ctl("delete", "deleted", "unwanted")
     tasks = {name: lab.running(name) for name in lab.names()}
     clients_tasks = {task["ID"] for task in lab.tasks("client")}
 
     afd.kill()
     shutil.rmtree(afd.folder)
-    assert "with 5 services" in restore_afd(afd, backup)
+    assert "with 7 services" in restore_afd(afd, backup)
     afd.start()
 
     assert (data_in(afd), desired_in(afd)) == (data, desired)
@@ -185,8 +181,11 @@ def test_the_runbook_after_the_loss_of_the_data_folder(reachable_afd, lab, tmp_p
     afd.kill()
     afd.start().settle()
     assert len({task["ID"] for task in lab.tasks("client")} - clients_tasks) == 1
+    afd.ctl("adopt", "adopted", "later")
+    afd.ctl("delete", "unwanted")
+    assert [afd.wait(name)["State"] for name in ("adopted", "later")] == ["Running", "Running"]
+    assert all(lab.running(name) == tasks[name] for name in ("same", "changed", "adopted", "later"))
     assert lab.names() == set(tasks)
-    assert all(lab.running(name) == tasks[name] for name in ("same", "changed", "later"))
     assert [afd.state(name)["State"] for name in plans] == ["Paused", "Paused"]
     listing = afd.ctl("get").stdout
     afd.ctl("resume", *plans)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -60,6 +59,12 @@ def replace_folder(il, folder):
     il.stop()
     copy_of(folder, il.folder)
     il.start()
+
+
+def outrun_history(il):
+    """Writes more than the 16 MiB of changes from which a watch can resume."""
+    for number in range(40):
+        commit(il, [put("Other", "x", [number, "x" * 500_000])])
 
 
 def kill_within(backup, random, seconds):
@@ -217,7 +222,9 @@ def test_a_second_empty_il_does_not_hide_the_backup(backup, empty_il, make_afd):
     assert data_in(backup.start().stop().start(restore="true").afd) == DATA
 
 
-@pytest.mark.parametrize("when", ["while it runs", "while it is stopped", "and has passed the backup again"])
+@pytest.mark.parametrize(
+    "when", ["while it runs", "while it is stopped", "and passed it", "and passed it by far"]
+)
 def test_an_il_that_went_back_in_time_does_not_replace_the_backup(il, backup, tmp_path, when):
     backup.start().stop()
     il.stop()
@@ -233,9 +240,28 @@ def test_an_il_that_went_back_in_time_does_not_replace_the_backup(il, backup, tm
         create(il, "Other")
         for number in range(50):
             il.ok("PUT", "/Other/values/x", number)
+    if "by far" in when:
+        outrun_history(il)
     if when != "while it runs":
         backup.start()
     assert_kept_and_restorable(backup, data)
+
+
+def test_after_a_long_absence_it_copies_anew_and_keeps_a_topic_removed_meanwhile(il, backup):
+    backup.start()
+    il.ok("PUT", "/Wages/values/last", 4)
+    wages = data_in(il)["Wages"]
+    backup.stop()
+    remove(il, "Wages")
+    create(il, "Other")
+    outrun_history(il)
+    assert "copying all topics" in backup.start().log and backup.report["Message"] == ""
+    backup.stop().start(snapshotEvery="1s")
+    backup.until(lambda: len(backup.until_saved().sets("snapshots")) >= 4)
+    backup.stop().start().stop()
+    assert exported(backup.volume) == data_in(il) and backup.sets("kept") == []
+    earlier = backup.sets("snapshots") + backup.sets("removed")
+    assert wages in [exported(backup.volume / name).get("Wages") for name in earlier]
 
 
 @pytest.mark.parametrize("end", ["kill", "stop"])
@@ -306,7 +332,7 @@ def test_a_topic_that_has_another_type_now_is_named(il, backup, tmp_path):
     assert DATA["Trips"] in [exported(backup.volume / name).get("Trips") for name in backup.sets("removed")]
 
 
-def test_a_removed_topic_is_kept_for_a_time(il, backup):
+def test_a_removed_topic_is_kept_for_a_time(il, backup, make_afd):
     backup.start()
     il.ok("PUT", "/Wages/values/last", 4)
     data = data_in(il)
@@ -314,6 +340,7 @@ def test_a_removed_topic_is_kept_for_a_time(il, backup):
     create(il, "Wages")
     (removed,) = backup.stop().sets("removed")
     assert exported(backup.volume) == {"Trips": DATA["Trips"]}
+    assert "no backup of a whole IL" in restore_afd(make_afd(), backup.volume / removed, code=1)
     backup.start(restore="true", restoreFrom=removed)
     assert data_in(il) == data and removed in il.ctl("backup").stdout
     backup.stop().start(keepFor="1s", snapshotEvery="1s")
@@ -520,11 +547,14 @@ def test_afd_restore_keeps_the_id_under_a_new_epoch_and_overwrites_no_il(il, bac
     data = data_in(il)
     backup.until_saved()
     il.stop()
+    admin = il.token
     assert "is there already" in restore_afd(il, backup.volume, code=1)
-    shutil.rmtree(il.folder)
+    for file in il.folder.glob("il.db*"):
+        file.unlink()
     assert "holds no backup" in restore_afd(il, backup.volume / "snapshots", code=1)
     restore_afd(il, copy_of(backup.volume, il.folder.with_name("copy")))
     after = Wire(il.start()).hello
+    assert il.token == admin
     assert after.il_id == before.il_id and after.cursor.epoch != before.cursor.epoch
     assert (data_in(il), il.ok("GET", "/AFDesiredStates/values")) == (data, desired)
     backup.until(lambda: il.request("GET", f"/AFBackups/values/{NAME}").status == 200)
