@@ -118,9 +118,8 @@ def spawn(il, tmp_path):
 
 @pytest.fixture
 def start_manager(il, spawn):
-    """Starts one and waits until it serves. It has the spec's rights but `Manage`, which is for services."""
-    rights = {kind: SPEC["Topics"][kind] for kind in ("Read", "Write")}
-    token = il.ok("POST", "/_/tokens", {"Name": "manager", **rights})["Token"]
+    """Starts one that has the rights of the spec, and waits until it serves."""
+    token = il.ok("POST", "/_/tokens", {"Name": "manager", **SPEC["Topics"]})["Token"]
 
     def start(**settings):
         process = spawn("bin/af-sandbox", token, **{"roots": "OnPP", **settings})
@@ -179,6 +178,16 @@ def test_each_half_finished_state_of_appendix_c_ends_right(il, start_manager, an
         ann.manage("create", name)
         assert ann.change_sets(name) == [], case
         ann.write(name, put(target, 2))
+
+
+def test_a_creation_takes_over_topics_that_another_made_otherwise(il, manager, ann):
+    other = il.holder("other", "--write", "SB*")
+    for part in PARTS:
+        other.ok("PUT", f"/internalTopics/values/{part}OnPPB", {"durability": "VOLATILE"})
+    other.ok("PUT", "/SBChangeSetsOnPPB/values/0000000000000007", change(put("/old#x"))["cs"])
+    ann.manage("create", "B")
+    assert {part["durability"] for part in ann.parts("B")[:3]} == {"PERSISTENT"}
+    assert ann.write("B", put("/a#x"))["nextChangeSetId"] == 1 and ann.state("B") == {"/a#x": 1}
 
 
 def test_nested_sandboxes_see_their_bases_and_are_accepted_level_by_level(manager, ann):
@@ -244,6 +253,16 @@ def test_emptying_the_sandbox_between_hides_no_conflict_with_the_root(manager, a
     ann.manage(verb, "A")
     for name in "BA":
         ann.afd.request("PUT", f"/{COMMANDS}/values/{name}", command("accept", name))
+    assert ann.state("") == {"/a#x": "later"}
+
+
+def test_emptying_two_sandboxes_between_hides_no_conflict_with_the_root(manager, ann):
+    ann.manage("create", "B", basisSandbox="A")
+    ann.manage("create", "C", basisSandbox="B")
+    ann.write("C", put("/a#x", "from C"))
+    ann.write("", put("/a#x", "later"))
+    for verb, name in (("cancel", "B"), ("accept", "C"), ("cancel", "A"), ("accept", "B"), ("accept", "A")):
+        ann.afd.request("PUT", f"/{COMMANDS}/values/k", command(verb, name))
     assert ann.state("") == {"/a#x": "later"}
 
 
@@ -491,6 +510,25 @@ def test_a_command_does_not_overtake_a_change_that_awaits_its_verdict(start_mana
     assert ann.state("") == {"/a#x": 1}
 
 
+def test_a_change_does_not_overtake_a_command_that_waits(il, start_manager, ann):
+    def approve(name, key):
+        (entry,) = il.ok("GET", f"/SBRequestsOnPP{name}/values")
+        il.ok("PUT", f"/SBValidatedOnPP{name}/values/{key}", {"revision": entry["revision"], "status": "OK"})
+
+    process = start_manager(validated="OnPP")
+    for name in "AB":
+        ann.manage("create", name)
+    stop(process)
+    first = ann.post("SBRequestsOnPPA", change(put("/a#x")))
+    ann.post(COMMANDS, command("accept", "A"))
+    ann.post(COMMANDS, command("cancel", "B"))
+    approve("B", ann.post("SBRequestsOnPPB", change(put("/b#x"))))
+    start_manager(validated="OnPP")
+    approve("A", first)
+    until(lambda: il.ok("GET", f"/{COMMANDS}/keys") == il.ok("GET", "/SBRequestsOnPPB/keys") == [])
+    assert ann.state("B") == {"/a#x": 1, "/b#x": 1}
+
+
 @pytest.mark.parametrize(
     "settings, hint",
     [
@@ -520,6 +558,7 @@ def test_afctl_serves_people(manager, ann):
     for arguments, code, hint in (
         (("accept", "B"), 1, "CONFLICT: Since this sandbox began, A has changed /a#x"),
         (("remove", "A"), 1, "basis of B"),
+        (("remove", "Nobody"), 1, "no sandbox"),
         (("undo", "B", "2"), 1, "Only 1"),
         (("undo", "B", "0"), 2, "COUNT"),
         (("list", "--root", "Nothing"), 1, "Nothing"),
@@ -550,17 +589,6 @@ def image(shared_lab):
     for node in (1, 2, 3):
         arguments = (SPEC["ContainerSpec"]["Image"], BUILD / "bin/af-sandbox")
         shared_lab.run("in", node, "env", "HEALTH=1", ROOT / "scripts/image-of", *arguments)
-
-
-def test_a_creation_takes_over_topics_that_another_made_otherwise(image, reachable_afd):
-    reachable_afd.apply(SPEC, wait="running")
-    ann, other = operator(reachable_afd, "ann"), reachable_afd.holder("other", "--write", "SB*")
-    for part in PARTS:
-        other.ok("PUT", f"/internalTopics/values/{part}OnPPB", {"durability": "VOLATILE"})
-    other.ok("PUT", "/SBChangeSetsOnPPB/values/0000000000000007", change(put("/old#x"))["cs"])
-    ann.manage("create", "B")
-    assert {part["durability"] for part in ann.parts("B")[:3]} == {"PERSISTENT"}
-    assert ann.write("B", put("/a#x"))["nextChangeSetId"] == 1 and ann.state("B") == {"/a#x": 1}
 
 
 def test_the_flow_of_appendix_a_passes_from_chakram_100_times(image, reachable_afd):
