@@ -11,6 +11,13 @@ target_compile_options(af_options INTERFACE
   $<$<BOOL:${AF_WERROR}>:-Werror>)
 target_link_libraries(af_options INTERFACE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads)
 
+# One thread frees what another allocates, which is slow with glibc. Sanitizers need their own malloc.
+add_library(af_allocator INTERFACE)
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  find_library(AF_MIMALLOC mimalloc REQUIRED)
+  target_link_libraries(af_allocator INTERFACE ${AF_MIMALLOC})
+endif()
+
 # af_part(NAME [links...]) makes the library af_NAME of every source in the calling folder but main.cpp.
 function(af_part name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

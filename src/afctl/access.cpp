@@ -8,11 +8,8 @@
 namespace af::afctl {
 
 Exit create_token(const Arguments& arguments) {
-  Json asked = {{"Name", arguments.key},
-                {"Read", arguments.read},
-                {"Write", arguments.write},
-                {"Stacks", arguments.stacks},
-                {"Services", arguments.names}};
+  Json asked = {{"Name", arguments.key},      {"Read", arguments.read},     {"Write", arguments.write},
+                {"Manage", arguments.manage}, {"Stacks", arguments.stacks}, {"Services", arguments.names}};
   if (!arguments.expires.empty()) asked["Expires"] = arguments.expires;
   if (!arguments.role.empty()) asked["Role"] = arguments.role;
   const HttpAnswer answer = call({"POST", "/_/tokens", dump(asked)});

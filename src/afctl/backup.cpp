@@ -4,6 +4,7 @@
 #include "afctl/commands.hpp"
 #include "afctl/output.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "reconcile/topics.hpp"
 
 namespace af::afctl {
@@ -70,7 +71,10 @@ Exit show_backups(const Arguments& arguments) {
   for (const Json& entry : get_json("/AFBackups/values")) {
     if (dig(entry, "value", "State").is_null()) continue;
     const Json& report = reports.emplace_back(with_service(text_of(dig(entry, "key")), dig(entry, "value")));
-    is_followed |= dig(report, "State") == "Following" &&
+    // A service that follows reports every 30 s at least.
+    const bool is_recent = std::chrono::system_clock::now() - parse_time(text_of(dig(report, "Time"))) <
+                           std::chrono::seconds(90);
+    is_followed |= is_recent && dig(report, "State") == "Following" &&
                    (dig(report, "Service") == "Running" || dig(report, "Service") == "");
     if (!arguments.wants_json()) print_report(report);
   }

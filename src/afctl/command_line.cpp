@@ -237,6 +237,8 @@ void declare_access(CLI::App& app, Commands& commands) {
       .option("NAME", &Arguments::key, "", "Whose it is; it stands as the writer of entries")
       .repeated("--read", &Arguments::read, "Topics that it may read; * stands for any text")
       .repeated("--write", &Arguments::write, "Topics that it may write and create")
+      .repeated("--manage", &Arguments::manage,
+                "Of those, the ones that it may change or remove whoever created them")
       .repeated("--stack", &Arguments::stacks, "Stacks that it may deploy")
       .repeated("--service", &Arguments::names, "Services that it may deploy")
       .option("--role", &Arguments::role, "ROLE", "admin or backup, in place of patterns")

@@ -38,6 +38,7 @@ struct Arguments {
 
   std::vector<std::string> read;
   std::vector<std::string> write;
+  std::vector<std::string> manage;
   std::vector<std::string> stacks;
   std::string root;
   std::string basis;

@@ -152,6 +152,8 @@ class Sandboxes {
   Exit ask(const std::string& topic, const Json& request, const char* done) {
     const Reply reply = il_.request(topic, dump(request)).value();
     const Json answer = json_of(reply.value);
+    if (const std::string& message = text_of(dig(answer, "message")); !reply.refused && !message.empty())
+      throw Stop{Exit::failed, message, reply.value};
     if (reply.refused)
       throw Stop{Exit::failed, text_of(dig(answer, "status")) + ": " + text_of(dig(answer, "message")),
                  reply.value};

@@ -96,9 +96,11 @@ Exit get(const Arguments& arguments) {
     }
   }
   Table rows = {{"NAME", "STACK", "STATE", "READY", "STABLE", "RESTARTS", "REVISION", "REASON"}};
+  Table plans = {{"NAME", "PLAN"}};
   std::erase_if(texts, [&](const std::string& text) {
     const Status status = reconcile::parse_status(text);
     if (!arguments.stack.empty() && status.stack != arguments.stack) return true;
+    if (status.reason == "Restored") plans.push_back({status.name, status.message});
     rows.push_back({status.name, status.stack.empty() ? "-" : status.stack,
                     std::string(name_of(status.state)),
                     fmt::format("{}/{}", status.running + status.completed, status.desired),
@@ -108,6 +110,7 @@ Exit get(const Arguments& arguments) {
   });
   if (!arguments.wants_json()) {
     print_table(rows);
+    print_section("Restored from a backup, and waiting for afctl resume:", plans);
   } else {
     print_json(arguments.names.size() == 1 && texts.size() == 1 ? texts[0] : "[" + join(texts, ",") + "]");
   }

@@ -92,7 +92,7 @@ void store(net::EventLoop& loop, const fs::path& file, const std::string& id, il
 
 bool restore(const Settings& settings) {
   net::EventLoop loop;
-  const fs::path source = backup::find_set(settings.restore_from, loop.now());
+  const fs::path source = backup::only_set(settings.restore_from, loop.now());
   const DataFolder folder(settings.data_dir, "afd");
   const fs::path file = folder.path() / "il.db";
   if (fs::exists(file)) {

@@ -13,7 +13,7 @@ Journal::Journal(const std::filesystem::path& folder) : database_(folder / file_
       database_.run("CREATE TABLE topics (names BLOB)");
       database_.run("CREATE TABLE changes (batch BLOB NOT NULL)");
       database_.run("INSERT INTO head VALUES ('', 0, 0, 0)");
-      database_.run("INSERT INTO topics VALUES ('[]')");
+      database_.run("INSERT INTO topics VALUES ('{}')");
       static_assert(format == 1);
       database_.run("PRAGMA user_version = 1");
     });
@@ -26,7 +26,7 @@ Journal::Journal(const std::filesystem::path& folder) : database_(folder / file_
                   origin_ = {std::string(row.bytes(0)),
                              {row.number(1), row.number(2)},
                              Time(Time::duration(row.number(3)))};
-                  topics_ = Json::parse(row.bytes(4)).get<std::set<std::string>>();
+                  topics_ = Json::parse(row.bytes(4)).get<Files>();
                 });
 }
 
@@ -50,7 +50,7 @@ void Journal::append(const Origin& origin, std::vector<il::Change> changes) {
   origin_ = origin;
 }
 
-void Journal::checkpointed(std::set<std::string> topics) {
+void Journal::checkpointed(Files topics) {
   database_.atomically([&] {
     database_.run("DELETE FROM changes");
     if (topics != topics_) database_.run("UPDATE topics SET names = ?", {dump(topics)});

@@ -1,8 +1,10 @@
 #include "backup/reader.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
-#include "backup/journal.hpp"
+#include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "il/state.hpp"
 
@@ -10,15 +12,45 @@ namespace af::backup {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+struct ScratchCopy {
+  explicit ScratchCopy(const fs::path& journal) {
+    fs::create_directory(folder);
+    fs::permissions(folder, fs::perms::owner_all);
+    for (const fs::path& file : {journal, fs::path(journal.string() + "-wal")}) {
+      if (!fs::exists(file)) continue;
+      fs::copy_file(file, folder / file.filename());
+      fs::permissions(folder / file.filename(), fs::perms::owner_read | fs::perms::owner_write);
+    }
+  }
+  ScratchCopy(const ScratchCopy&) = delete;
+  ScratchCopy& operator=(const ScratchCopy&) = delete;
+  ~ScratchCopy() {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  }
+
+  fs::path folder = fs::temp_directory_path() / ("af-journal-" + random_hex(8));
+};
+
+}  // namespace
+
 Reader::Reader(const fs::path& folder) : folder_(folder) {
   if (!fs::is_directory(folder / "topics"))
     throw std::runtime_error(quote(folder.string()) + " holds no backup");
-  const std::optional<std::set<std::string>> listed = read_journal();
+  const std::optional<Files> listed = read_journal();
   std::map<std::string, Definition> found;
-  const auto open = [&](const fs::path& file) {
+  const auto open = [&](const fs::path& file, Revision least) {
     try {
       const TopicFile topic(file);
       if (!topic.is_written()) throw std::runtime_error("it is empty");
+      const Revision revision = topic.origin().cursor.revision;
+      if (listed && (revision < least || revision > origin_.cursor.revision)) {
+        throw std::runtime_error(
+            "it is of another time than the journal. Copy a snapshot, or the volume of a service that is "
+            "stopped");
+      }
       found[*filed_.insert(lower(topic.definition().name)).first] = topic.definition();
       if (!listed && topic.origin().cursor.revision > origin_.cursor.revision) origin_ = topic.origin();
     } catch (const NewerFormat&) {
@@ -29,13 +61,13 @@ Reader::Reader(const fs::path& folder) : folder_(folder) {
   };
   // A file that the journal does not list is from a checkpoint that broke off, and the journal has all of it.
   std::set<std::string> lost;
-  for (const std::string& id : listed.value_or(std::set<std::string>{})) {
+  for (const auto& [id, revision] : listed.value_or(Files{})) {
     if (overlays_.contains(id) && overlays_.at(id).starts_empty) continue;
-    open(folder / "topics" / file_name_of(id));
+    open(folder / "topics" / file_name_of(id), revision);
     if (!filed_.contains(id)) lost.insert(id);
   }
   for (const fs::directory_entry& file : fs::directory_iterator(folder / "topics")) {
-    if (!listed && file.path().extension() == ".db") open(file);
+    if (!listed && file.path().extension() == ".db") open(file, 0);
   }
 
   // The journal may have defined topics, or changed them, since the files were written.
@@ -60,11 +92,14 @@ Reader::Reader(const fs::path& folder) : folder_(folder) {
   }
 }
 
-std::optional<std::set<std::string>> Reader::read_journal() {
+std::optional<Files> Reader::read_journal() {
   const fs::path file = folder_ / Journal::file_name;
   try {
     if (!fs::exists(file) || fs::file_size(file) == 0) throw std::runtime_error("it is missing");
-    Journal journal(folder_);
+    // SQLite reads a WAL only where it can write.
+    std::optional<ScratchCopy> copy;
+    if (access(folder_.c_str(), W_OK) != 0) copy.emplace(file);
+    Journal journal(copy ? copy->folder : folder_);
     for (const il::Change& change : journal.changes()) {
       for (const Event& event : change.events) add_event(overlays_, event);
     }

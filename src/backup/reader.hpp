@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "backup/journal.hpp"
 #include "backup/overlay.hpp"
 
 namespace af::backup {
@@ -33,7 +34,7 @@ class Reader {
   void read(const std::string& id, const std::function<void(const EntryPtr&)>& each) const;
 
  private:
-  std::optional<std::set<std::string>> read_journal();
+  std::optional<Files> read_journal();
   void note_damage(const std::filesystem::path& file, const std::string& why);
 
   std::filesystem::path folder_;

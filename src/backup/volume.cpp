@@ -63,12 +63,16 @@ std::vector<SetName> all_sets(const fs::path& volume) {
 }
 
 std::string default_set(const fs::path& volume, Time now) {
+  std::string current = current_name(volume);
   const std::vector<SetName> kept = sets_of(volume, "kept");
-  for (auto set = kept.rbegin(); set != kept.rend() && now - set->time < std::chrono::days(7); ++set) {
-    if (fs::exists(volume / set->name / restored_mark)) break;
-    if (holds_data(volume / set->name)) return set->name;
+  for (auto set = kept.rbegin(); set != kept.rend() && !fs::exists(volume / set->name / restored_mark);
+       ++set) {
+    if (!holds_data(volume / set->name)) continue;
+    return now - set->time < std::chrono::days(7) || current.empty() || !holds_data(volume / current)
+               ? set->name
+               : current;
   }
-  return current_name(volume);
+  return current;
 }
 
 fs::path find_set(const fs::path& path, Time now) {
@@ -76,6 +80,15 @@ fs::path find_set(const fs::path& path, Time now) {
   const std::string name = default_set(path, now);
   if (name.empty()) throw std::runtime_error(quote(path.string()) + " holds no backup");
   return path / name;
+}
+
+fs::path only_set(const fs::path& path, Time now) {
+  fs::path found = find_set(path, now);
+  const fs::path current = path / current_name(path);
+  if (found == path || found == current || current_name(path).empty() || !holds_data(current)) return found;
+  throw std::runtime_error("the volume has the data of two ILs. Name the set that is meant: the latest, " +
+                           printable(current.string()) + ", or the one before it, " +
+                           printable(found.string()));
 }
 
 std::vector<std::string> spare_snapshots(const std::vector<SetName>& snapshots, Time now, Duration period,

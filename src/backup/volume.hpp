@@ -37,12 +37,14 @@ std::vector<SetName> sets_of(const std::filesystem::path& volume, const std::str
 /// The current set, then all others.
 std::vector<SetName> all_sets(const std::filesystem::path& volume);
 
-/// What a restore takes unless it is told: a kept set of the last seven days that holds data and has not been
-/// restored, since the current one is then of the IL that lacks that data; else the current one. Empty for
-/// none.
+/// What a restore takes unless it is told; empty for none. A kept set that holds data and has not been
+/// restored comes before the current one, which is of the IL that lacks that data: for seven days, or until
+/// that has its own.
 std::string default_set(const std::filesystem::path& volume, Time now);
 /// `path` is a set's folder, or a volume's, whose default set is meant. Throws if it is neither.
 std::filesystem::path find_set(const std::filesystem::path& path, Time now);
+/// The same, but throws if the volume's default set is a kept one, and the current one holds data too.
+std::filesystem::path only_set(const std::filesystem::path& path, Time now);
 
 /// The snapshots that may go: those older than `life`, and all but the first within each `period`. The latest
 /// two always stay.

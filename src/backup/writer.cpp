@@ -24,7 +24,7 @@ Writer::Writer(std::filesystem::path folder)
     for (const Event& event : change.events) take(event);
   }
   // A write would make a lost file anew, with nothing to show that it lacks what came before.
-  for (const std::string& id : journal_.topics()) {
+  for (const auto& [id, revision] : journal_.topics()) {
     if ((!overlays_.contains(id) || !overlays_.at(id).starts_empty) && !TopicFile(file_of(id)).is_written()) {
       throw std::runtime_error(quote(file_of(id).string()) + " is empty");
     }
@@ -54,9 +54,9 @@ void Writer::checkpoint() {
   if (overlays_.empty()) return;
   const bool has_new_types = overlays_.contains(std::string(il::types_id));
   const Writes configs = overlays_[std::string(il::topics_id)].writes;
-  std::set<std::string> topics;
+  Files topics;
   for (const std::string& id : definitions_.persistent()) {
-    topics.insert(id);
+    topics[id] = journal_.topics().contains(id) ? journal_.topics().at(id) : 0;
     const Entry& config = *definitions_.config_of(id);
     if (configs.contains(config.key) || (has_new_types && contains(config.value, "\"typeFile\"")))
       overlays_[id];
@@ -68,8 +68,12 @@ void Writer::checkpoint() {
       std::filesystem::remove(file_of(id));
     }
     const bool is_unchanged = id == il::topics_id && overlay.writes.empty();
-    if (topics.contains(id) && !is_unchanged)
-      TopicFile::write(file_of(id), origin(), definitions_.of(id), overlay.writes);
+    if (!topics.contains(id) || is_unchanged) continue;
+    if (!overlay.starts_empty && journal_.topics().contains(id) && !std::filesystem::exists(file_of(id))) {
+      throw std::runtime_error(quote(file_of(id).string()) + " has gone");
+    }
+    TopicFile::write(file_of(id), origin(), definitions_.of(id), overlay.writes);
+    topics[id] = origin().cursor.revision;
   }
   sync_path(folder_ / "topics");
   journal_.checkpointed(std::move(topics));
@@ -87,10 +91,9 @@ void Writer::fill(const std::string& id, const std::vector<EntryPtr>& entries) {
     TopicFile::write(file_of(id), origin(), definitions_.of(id), writes);
 }
 
-void Writer::copy_to(const std::filesystem::path& folder, const std::set<std::string>& ids,
-                     bool are_final) const {
+void Writer::copy_to(const std::filesystem::path& folder, const Files& topics, bool are_final) const {
   Journal journal(with_topics_folder(folder));
-  for (const std::string& id : ids) {
+  for (const auto& [id, revision] : topics) {
     const std::filesystem::path copy = folder / "topics" / file_name_of(id);
     are_final ? std::filesystem::create_hard_link(file_of(id), copy)
               : void(std::filesystem::copy_file(file_of(id), copy));
@@ -98,7 +101,7 @@ void Writer::copy_to(const std::filesystem::path& folder, const std::set<std::st
   }
   sync_path(folder / "topics");
   journal.append(origin(), {});
-  journal.checkpointed(ids);
+  journal.checkpointed(topics);
 }
 
 }  // namespace af::backup

@@ -12,6 +12,7 @@ class Writer {
   explicit Writer(std::filesystem::path folder);
 
   const Origin& origin() const { return journal_.origin(); }
+  const std::filesystem::path& folder() const { return folder_; }
   const Definitions& definitions() const { return definitions_; }
   /// The weight of what the files lack.
   std::size_t journal_bytes() const { return journal_bytes_; }
@@ -25,8 +26,8 @@ class Writer {
 
   /// Makes a set of these topics in an empty folder. It comes after a checkpoint. Files that will never be
   /// written again are linked, which needs no room.
-  void copy_to(const std::filesystem::path& folder, const std::set<std::string>& ids, bool are_final) const;
-  const std::set<std::string>& topics() const { return journal_.topics(); }
+  void copy_to(const std::filesystem::path& folder, const Files& topics, bool are_final) const;
+  const Files& topics() const { return journal_.topics(); }
 
  private:
   std::filesystem::path file_of(const std::string& id) const { return folder_ / "topics" / file_name_of(id); }

@@ -167,8 +167,12 @@ Handle Il::follow(WatchRequest request, Watcher watcher) {
 
 Handle Il::after(std::chrono::milliseconds delay, std::function<void()> work) {
   const auto guarded = std::make_shared<client::Cancellable<>>(std::move(work));
-  const auto timer = std::make_shared<Handle>();
   net::EventLoop& loop = core_->callbacks.loop();
+  if (delay <= delay.zero()) {
+    loop.post([guarded] { (*guarded)(); });
+    return on_release([core = core_, guarded] { guarded->cancel(); });
+  }
+  const auto timer = std::make_shared<Handle>();
   delay = std::min<std::chrono::milliseconds>(delay, std::chrono::hours(24 * 365));
   loop.post([&loop, guarded, timer, delay] { *timer = loop.after(delay, [guarded] { (*guarded)(); }); });
   return on_release([core = core_, guarded, timer] {

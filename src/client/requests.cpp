@@ -140,7 +140,7 @@ Result<Reply> Il::request(const std::string& topic, std::string value, std::chro
   const WatchRequest ending{{topic}, written.key, made->cursor};
   auto reply = written.request ? await_reply(*core_, ending, patience)
                                : Error{Code::invalid, "The topic " + topic + " holds no requests."};
-  if (reply) return reply;
+  if (reply || reply.error().code == Code::no_topic) return reply;
   const auto withdrawn =
       commit(Transaction{}.require(topic, written.key, written.revision).erase(topic, written.key));
   if (withdrawn)

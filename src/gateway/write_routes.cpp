@@ -34,6 +34,8 @@ class Requests {
   /// Returns true when none is pending any more.
   bool note(const Update& update) {
     for (const Event& event : update.events) {
+      is_dropped_ = event.kind == Event::Kind::drop && !pending_.empty();
+      if (is_dropped_) return true;
       const auto found = pending_.find(event.entry->key);
       if (found == pending_.end() || event.kind == Event::Kind::put) continue;
       replies_[found->second] = event.entry->value;
@@ -44,6 +46,8 @@ class Requests {
   }
 
   Response answer() const {
+    if (is_dropped_)
+      return problem({Code::no_topic, "The topic was removed before a service had consumed the request."});
     std::vector<std::string> texts;
     for (std::size_t i = 0; i < outcomes_.size(); ++i) {
       texts.push_back(outcome_text(outcomes_[i], replies_[i]));
@@ -60,6 +64,7 @@ class Requests {
   std::vector<Commit::Outcome> outcomes_;
   std::vector<std::string> replies_;
   bool as_array_;
+  bool is_dropped_ = false;
   std::unordered_map<std::string, std::size_t> pending_;
   std::optional<std::size_t> refused_;
 };

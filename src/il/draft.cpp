@@ -5,12 +5,14 @@
 namespace af::il {
 
 Draft::OverlayPtr& Draft::overlay(std::string_view name) {
+  if (last_overlay_ != nullptr && name == last_name_) return *last_overlay_;
   const auto [found, fresh] = overlays_.try_emplace(state_.id_of(name));
   if (fresh) {
     const Topic* base = state_.find(found->first);
     if (base != nullptr) found->second = std::make_shared<Overlay>(Overlay{base->config, base});
   }
-  return found->second;
+  last_name_ = name;
+  return *(last_overlay_ = &found->second);
 }
 
 const TopicConfig* Draft::topic(std::string_view name) {

@@ -90,6 +90,9 @@ class Draft {
   const State& state_;
   /// Null for a topic that does not exist.
   std::unordered_map<std::string, OverlayPtr> overlays_;
+  /// An operation asks for its topic several times in a row.
+  std::string last_name_;
+  OverlayPtr* last_overlay_ = nullptr;
   std::size_t created_ = 0;
   std::size_t added_bytes_ = 0;
 

@@ -212,8 +212,17 @@ Result<> check_lists(const pb::Descriptor& type, const Json& value) {
   if (!value.is_object() || type.well_known_type() != pb::Descriptor::WELLKNOWNTYPE_UNSPECIFIED) return {};
   for (const auto& [name, given] : value.items()) {
     const Field* field = field_named(type, name);
-    if (field == nullptr || given.is_null()) continue;
     const std::string pointer = child_pointer("", name);
+    std::vector<std::string> known;
+    for (int i = 0; field == nullptr && i < type.field_count(); ++i) {
+      known.push_back(type.field(i)->name());
+      if (type.field(i)->json_name() == name) field = type.field(i);
+    }
+    if (field == nullptr)
+      return Error{Code::invalid,
+                   type.full_name() + " has no field " + quote(name) + "." + suggestion(name, known),
+                   pointer};
+    if (given.is_null()) continue;
     if (field->is_repeated() && !(field->is_map() ? given.is_object() : given.is_array())) {
       return Error{Code::invalid, field->is_map() ? "Expected an object." : "Expected an array.", pointer};
     }

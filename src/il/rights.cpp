@@ -95,7 +95,8 @@ bool sees_event(const State& state, const Principal& principal, const std::strin
   if (principal.role != Role::none) return true;
   if (may_read(state, principal, id))
     return sees_key(state, principal, id, event.entry->key, event.entry.get());
-  return event.requester == principal.name && may_write(state, principal, id);
+  return (event.requester == principal.name || event.kind == Event::Kind::drop) &&
+         may_write(state, principal, id);
 }
 
 Error no_right(const Principal& principal, std::string_view verb, std::string_view topic) {

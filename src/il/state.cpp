@@ -110,7 +110,7 @@ Error no_such_topic(const State& state, const Principal& principal, std::string_
   std::vector<std::string> names;
   for (const auto& [key, entry] : state.find(std::string(topics_id))->entries) {
     if (names.size() == 200) break;
-    if (may_read(state, principal, lower(key))) names.push_back(key);
+    if (may_read(state, principal, lower(key)) && !equal_ignoring_case(key, name)) names.push_back(key);
   }
   const std::string hint = suggestion(name, names);
   return {Code::no_topic, "There is no topic " + quote(name) + "." +

@@ -28,7 +28,7 @@ std::string to_text(const Head& head) {
   std::string text = fmt::format(R"({{"format":{},"lastAuthor":{})", format, json_string(head.last_author));
   for (const auto& [name, member] : head_numbers)
     fmt::format_to(std::back_inserter(text), ",\"{}\":{}", name, head.*member);
-  return text + "}";
+  return text + (head.outer.empty() ? "" : ",\"outer\":" + dump(head.outer)) + "}";
 }
 
 Head parse_head(std::string_view text) {
@@ -39,6 +39,7 @@ Head parse_head(std::string_view text) {
   Head head{.last_author = text_of(dig(stored, "lastAuthor"))};
   for (const auto& [name, member] : head_numbers)
     head.*member = static_cast<std::uint64_t>(integer_of(dig(stored, name)));
+  for (const Json& id : dig(stored, "outer")) head.outer.push_back(static_cast<Id>(integer_of(id)));
   return head;
 }
 

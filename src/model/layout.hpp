@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "af/client.hpp"
 
@@ -27,6 +28,8 @@ struct Head {
   /// What `next` was when it was last empty, here and in its basis.
   Id since = 0;
   Id base = 0;
+  /// The same for those above its basis, the nearest first.
+  std::vector<Id> outer;
   /// The last cancel, the first id that it dropped, and the cancel before it; each as the id after it, or 0.
   Id cancelled = 0;
   Id cancelled_since = 0;

@@ -147,7 +147,8 @@ void adopt(const Context& context, const ExchangePtr& exchange) {
       throw Error{Code::not_found, "The swarm has no service " + quote(name) + ".", "", name};
     }
     const bool is_desired = view.dossier().desired.has_value();
-    if (is_desired && standing == reconcile::Standing::ours) {
+    const bool is_held = view.dossier().status && view.dossier().status->reason == "Restored";
+    if (is_desired && standing == reconcile::Standing::ours && !is_held) {
       ours.push_back({spec::Kind::service, name, "unchanged", view.dossier().desired->blueprint.revision});
       continue;
     }

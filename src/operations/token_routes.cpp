@@ -18,9 +18,10 @@ using gateway::or_problem;
 
 const spec::Field& token_schema() {
   using namespace spec::fields;
-  static const spec::Field schema = object(
-      "", {text("Name").needed(), spec::patterns("Read"), spec::patterns("Write"), spec::patterns("Stacks"),
-           spec::patterns("Services"), choice("Role", {"admin", "backup"}), text("Expires")});
+  static const spec::Field schema =
+      object("", {text("Name").needed(), spec::patterns("Read"), spec::patterns("Write"),
+                  spec::patterns("Manage"), spec::patterns("Stacks"), spec::patterns("Services"),
+                  choice("Role", {"admin", "backup"}), text("Expires")});
   return schema;
 }
 

@@ -1,8 +1,10 @@
 #include "persistence/follower.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <future>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "il/state.hpp"
 #include "service/runtime.hpp"
@@ -16,6 +18,8 @@ constexpr std::size_t most_unsaved_bytes = std::size_t{8} << 20;
 constexpr std::size_t most_journal_bytes = std::size_t{16} << 20;
 constexpr Duration checkpoint_period = 5s;
 
+/// In a set of chosen topics: the name of the topic that lists them.
+constexpr const char* list_file = "topics-list";
 constexpr const char* went_back = "The IL has gone back in time.";
 
 /// Returns once the callbacks that are due have run.
@@ -75,6 +79,9 @@ void Follower::check_origin() {
     throw MustCopyAnew{"This is another IL than the one that was backed up.", true};
   if (now.epoch != origin_.cursor.epoch) throw MustCopyAnew{"The IL was restored.", true};
   if (now.revision < origin_.cursor.revision) throw MustCopyAnew{went_back, true};
+  const auto listed_by = read_file(writer_.folder() / list_file);
+  if (!equal_ignoring_case(listed_by ? *listed_by : il::topics_topic, settings_.topics_list))
+    throw MustCopyAnew{"topicsListTopic has changed."};
   read_choice();
   expects_last_ = true;
 }
@@ -83,6 +90,7 @@ void Follower::begin_filling() {
   const Listing topics = il_.list(il::topics_topic).value();
   origin_ = {il_.il_id(), topics.cursor};
   read_choice();
+  if (chosen_) std::ofstream(writer_.folder() / list_file) << settings_.topics_list;
   il::Change defined;
   for (const EntryPtr& entry : topics.entries) {
     const Event event{Event::Kind::put, il::topics_topic, entry};
@@ -90,7 +98,7 @@ void Follower::begin_filling() {
   }
   writer_.append(origin_, {defined});
   writer_.checkpoint();
-  for (const std::string& id : writer_.topics()) {
+  for (const auto& [id, revision] : writer_.topics()) {
     if (id == il::topics_id || is_left_out(id) || holds_requests(id)) continue;
     // Types go first, since the files of typed topics hold them too.
     id == il::types_id ? unfilled_.push_front(id) : unfilled_.push_back(id);
@@ -189,8 +197,8 @@ void Follower::step(Duration patience) {
 
 void Follower::report(Json status) {
   status.update({{"Revision", writer_.origin().cursor.revision},
-                 {"Topics", std::ranges::count_if(writer_.topics(), [&](const std::string& id) {
-                    const Entry* config = writer_.definitions().config_of(id);
+                 {"Topics", std::ranges::count_if(writer_.topics(), [&](const auto& filed) {
+                    const Entry* config = writer_.definitions().config_of(filed.first);
                     return config != nullptr && !il::is_framework_name(config->key);
                   })}});
   reported_at_ = service::now();

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <optional>
+#include <set>
 
 #include "af/il.hpp"
 #include "base/json.hpp"
@@ -9,13 +10,6 @@
 #include "persistence/shelf.hpp"
 
 namespace af::persistence {
-
-/// The IL's history has no way on from the set's revision.
-struct MustCopyAnew {
-  std::string why;
-  /// The set has what the IL has not, so it is no mere earlier state of it.
-  bool has_diverged = false;
-};
 
 /// Keeps one set in step with the IL, for as long as one watch lasts. It throws `MustCopyAnew`, an
 /// `Exception` if the IL or the connection fails, and anything else if the disk does.

@@ -104,6 +104,7 @@ class Restorer {
     auto next = stretch.entries.begin();
     const auto put_next = [&](bool is_missing) {
       const Entry& entry = **next++;
+      if (!left_out_.empty() && left_out_.contains({stretch.topic, entry.key})) return;
       // Whatever is written meanwhile is newer.
       if (is_missing && !overwrites_) transaction.require(stretch.topic, entry.key, Condition::absent);
       transaction.operations.push_back(
@@ -150,9 +151,14 @@ class Restorer {
     if (is_passing(error)) throw Exception(error);
     // The topic has another type now, or the IL a lower limit. The other topics still come back.
     const std::string topic = topics.at(error.index.value_or(0));
-    note(fmt::format("Values of {} were not restored, such as {}: {}", topic, quote(error.key),
+    note(fmt::format("A value of {} was not restored, that of {}: {}", topic, quote(error.key),
                      Exception(error).what()));
-    std::erase_if(stretches_, [&](const Stretch& each) { return each.topic == topic; });
+    // Each costs another try, so only a few are left out one by one.
+    constexpr int most_left_out = 20;
+    if (!left_out_.emplace(topic, error.key).second || ++refusals_[topic] > most_left_out) {
+      note("Further values of " + topic + " were not restored.");
+      std::erase_if(stretches_, [&](const Stretch& each) { return each.topic == topic; });
+    }
     return false;
   }
 
@@ -161,6 +167,8 @@ class Restorer {
   RestoreProgress& progress_;
   const std::function<void()>& on_progress_;
   std::vector<Stretch> stretches_;
+  std::set<std::pair<std::string, std::string>> left_out_;
+  std::map<std::string, int> refusals_;
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -64,8 +64,8 @@ class Service {
           pending = MustCopyAnew{fmt::format("The backup could not be continued: {}.", error.what())};
           continue;
         }
-        // Half a copy would keep the space that the journal needs.
-        shelf_.begin_set();
+        // Half a copy, or sets whose time is up, may have the room that the journal needs.
+        shelf_.tidy(now());
         const std::string trouble =
             is_full ? "The volume is full. The backup is whole, but falls behind." : error.what();
         il_.put(il::backups_topic, settings_.name, dump(status("Failing", trouble)), {});
@@ -126,7 +126,7 @@ class Service {
   }
 
   std::string message() const {
-    if (!restores_from_.starts_with("kept/")) return {};
+    if (!restores_from_.starts_with("kept/")) return snapshot_trouble_;
     return "This IL is not the one that was backed up, or has gone back in time. The earlier backup is kept "
            "as " +
            restores_from_ + ". To bring its data back, deploy this service with restore=true.";
@@ -154,7 +154,21 @@ class Service {
                               il_.il_id() == last.il_id;
     const bool is_earlier_state =
         !has_diverged && last.cursor.epoch == reached.epoch && last.cursor.revision <= reached.revision;
-    shelf_.replace_current(is_earlier_state ? "snapshots" : "kept", now(), was_restored);
+    is_verified_ = true;
+    const Time time = now();
+    shelf_.replace_current(is_earlier_state ? "snapshots" : "kept", time, was_restored);
+    if (is_earlier_state) keep_vanished(backup::set_name("snapshots", time));
+  }
+
+  /// Topics that were removed while this was away are kept as long as those that it sees go.
+  void keep_vanished(const std::string& earlier) {
+    const backup::Reader before(shelf_.path(earlier));
+    const backup::Reader after(shelf_.path(backup::current_set));
+    for (const backup::Reader::Topic& topic : before.topics()) {
+      if (after.find(topic.id) != nullptr || !before.damage().empty()) continue;
+      backup::Writer files(shelf_.path(earlier));
+      shelf_.keep_removed(files, topic.id, now());
+    }
   }
 
   backup::Origin origin_of_current() const {
@@ -179,13 +193,18 @@ class Service {
     const std::vector<backup::SetName> snapshots = backup::sets_of(settings_.volume, "snapshots");
     const bool is_due = snapshots.empty() || now() - snapshots.back().time >= settings_.snapshot_period;
     shelf_.tidy(now());
-    if (is_due && snapshot_of_ != follower.last_change()) {
-      snapshot_of_ = follower.last_change();
+    const bool may_try = now() - snapshot_failed_at_ >= std::min<Duration>(settings_.snapshot_period, 1h);
+    if (is_due && may_try && snapshot_of_ != follower.last_change()) {
+      follower.writer().checkpoint();
       try {
         shelf_.take_snapshot(follower.writer(), now());
-      } catch (const std::filesystem::filesystem_error& error) {
+        snapshot_of_ = follower.last_change();
+        snapshot_trouble_.clear();
+      } catch (const std::runtime_error& error) {
         // The backup itself needs far less room, and goes on.
-        spdlog::warn("no snapshot was taken: {}", error.what());
+        snapshot_trouble_ = printable(std::string("No snapshot could be taken: ") + error.what());
+        spdlog::warn("{}", snapshot_trouble_);
+        snapshot_failed_at_ = now();
         shelf_.begin_set();
       }
     }
@@ -193,12 +212,13 @@ class Service {
   }
 
   void follow() {
-    if (const backup::Reader set(shelf_.path(backup::current_set)); !set.damage().empty())
-      throw MustCopyAnew{set.damage()[0]};
+    shelf_.check_whole(backup::current_set, !std::exchange(is_verified_, true));
+    snapshot_of_.reset();
     Follower follower(il_, intake_, settings_, shelf_, shelf_.path(backup::current_set));
     look_at_sets();
     catch_up(follower, status("CatchingUp", ""));
     has_followed_ = true;
+    restore_job_.settle();
     last_trouble_.clear();
     spdlog::info("caught up at revision {}", follower.writer().origin().cursor.revision);
     if (!message().empty()) spdlog::warn("{}", message());
@@ -233,12 +253,16 @@ class Service {
   Il il_{options()};
 
   bool has_followed_ = false;
+  /// This run has read or written all of the current set.
+  bool is_verified_ = false;
   Time in_touch_at_;
   Time reported_at_;
   std::string last_trouble_;
   Revision saved_ = 0;
   Duration lag_{};
   std::optional<Revision> snapshot_of_;
+  Time snapshot_failed_at_;
+  std::string snapshot_trouble_;
   std::string restores_from_;
   std::vector<std::string> sets_;
 };

@@ -18,7 +18,9 @@ struct Settings {
   /// Of snapshots, and of the files of removed topics.
   Duration retention;
 
-  /// Tells one request to restore from another. Empty for none.
+  /// Swarm gives a service that is made anew another, and one that restarts the same.
+  std::string service_id;
+  /// What it is asked to restore, and how. Empty for nothing.
   std::string restore_request;
   bool overwrites = false;
   /// Empty for the default set.

@@ -2,6 +2,8 @@
 
 #include <fstream>
 
+#include "backup/reader.hpp"
+
 namespace af::persistence {
 
 namespace fs = std::filesystem;
@@ -43,13 +45,29 @@ void Shelf::keep_removed(backup::Writer& current, const std::string& id, Time no
   std::string name = backup::set_name("removed", now) + "-" + file.substr(0, file.rfind('-'));
   // A topic may be made and removed again within a millisecond.
   while (fs::exists(path(name))) name += '+';
-  current.copy_to(begin_set(), {id}, true);
+  current.copy_to(begin_set(), {*current.topics().find(id)}, true);
   move(backup::unfinished_set, name);
+}
+
+void Shelf::keep_before_overwrite(Time now) const {
+  if (!fs::exists(path(backup::current_set))) return;
+  fs::copy(path(backup::current_set), begin_set(), fs::copy_options::recursive);
+  for (const fs::directory_entry& each : fs::recursive_directory_iterator(path(backup::unfinished_set)))
+    sync_path(each);
+  move(backup::unfinished_set, backup::set_name("removed", now) + "-overwritten");
+}
+
+void Shelf::check_whole(const std::string& set, bool reads_all) const {
+  backup::Reader reader(path(set));
+  if (reads_all) reader.verify();
+  if (!reader.damage().empty()) throw MustCopyAnew{reader.damage()[0]};
 }
 
 void Shelf::take_snapshot(backup::Writer& current, Time now) const {
   current.checkpoint();
   current.copy_to(begin_set(), current.topics(), false);
+  // Or every snapshot would inherit the damage, until no whole one was left.
+  check_whole(backup::unfinished_set, true);
   move(backup::unfinished_set, backup::set_name("snapshots", now));
 }
 

@@ -7,6 +7,13 @@
 
 namespace af::persistence {
 
+/// The current set is damaged, or the IL's history has no way on from its revision.
+struct MustCopyAnew {
+  std::string why;
+  /// The set has what the IL has not, so it is no mere earlier state of it.
+  bool has_diverged = false;
+};
+
 /// Makes, moves and removes the sets of the volume, which it locks. A kill at any point loses none of them.
 class Shelf {
  public:
@@ -20,6 +27,10 @@ class Shelf {
   /// The new set becomes the current one, and that one a set of `kind`.
   void replace_current(const std::string& kind, Time now, bool is_restored) const;
   void keep_removed(backup::Writer& current, const std::string& id, Time now) const;
+  /// What an overwrite replaces is kept for as long as a removed topic.
+  void keep_before_overwrite(Time now) const;
+  /// These throw `MustCopyAnew` if they meet damage.
+  void check_whole(const std::string& set, bool reads_all) const;
   void take_snapshot(backup::Writer& current, Time now) const;
   /// Removes snapshots and removed topics whose time is up.
   void tidy(Time now) const;

@@ -40,6 +40,14 @@ Verdict no_node_for(const View& view, const Target& target, const std::string& w
   for (const Home& home : target.homes) {
     const auto node = view.swarm.nodes.find(home.node_id);
     if (node != view.swarm.nodes.end() && is_eligible(node->second, target.service["TaskTemplate"])) continue;
+    if (node != view.swarm.nodes.end() && !meets_constraints(node->second, target.service["TaskTemplate"])) {
+      return {State::pending, "VolumeNodeUnavailable",
+              fmt::format("Its volumes are on {}, which does not meet its constraints: {}. Label that node, "
+                          "or change its Placement.",
+                          printable(home.hostname),
+                          printable(join(texts_of(dig(view.dossier().desired->blueprint.spec, "TaskTemplate",
+                                                      "Placement", "Constraints")))))};
+    }
     return {State::pending, "VolumeNodeUnavailable",
             fmt::format("Its volumes are on {}, which {}. Bring that node back, or set Movable to start "
                         "elsewhere without the data.",

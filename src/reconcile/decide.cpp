@@ -45,6 +45,7 @@ std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing,
                    "The swarm has a service of this name that this IL does not own. Choose another name, or "
                    "set Adopt to take it over."};
   }
+  if (auto held = hold_restored(view, record)) return held;
   if (standing == Standing::ahead) {
     return Verdict{State::paused, "SwarmIsNewer",
                    "The swarm runs a later desired state than this IL has, as after a restore. Adopt it to "
@@ -53,7 +54,7 @@ std::optional<Verdict> reason_to_stand_back(const View& view, Standing standing,
   if (dossier.controls.paused) {
     return Verdict{State::paused, "PausedByUser", "Nothing is changed or repaired until it is resumed."};
   }
-  return hold_restored(view, record);
+  return std::nullopt;
 }
 
 void warn_about_credentials(const View& view, const Progress& progress, Status& status) {

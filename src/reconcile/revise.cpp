@@ -58,6 +58,17 @@ std::set<std::string> pinned_versions(const std::vector<EntryPtr>& history) {
   return versions;
 }
 
+/// A restored service waits for a word about its spec, which a new secret or another number of replicas is
+/// not.
+void keep_holding(il::Draft& draft, const std::string& name, std::string_view cause) {
+  const EntryPtr desired = draft.get(topic::desired, name);
+  if (!desired || cause == "apply" || cause == "resume" || cause.starts_with("rollback")) return;
+  Record record = parse_record(draft.get(topic::records, name));
+  if (desired->revision > record.restored_at) return;
+  record.restored_at = draft.revision();
+  draft.put(topic::records, name, to_text(record));
+}
+
 }  // namespace
 
 std::string history_prefix(const std::string& name) {
@@ -82,6 +93,7 @@ bool may_have_field(std::string_view text, std::string_view field) {
 void revise(il::Draft& draft, const spec::Document& service, std::string text, Controls controls,
             std::string_view cause) {
   const std::string& name = service.name;
+  keep_holding(draft, name, cause);
   stake_claims(draft, service);
   settle_grant(draft, service, !draft.get(topic::desired, name), controls);
   const std::vector<EntryPtr> history = add_history(draft, name, std::string(cause), text, controls.pins);

@@ -118,7 +118,7 @@ std::optional<Verdict> add_credentials(const View& view, const il::Grant& grant,
     if (secret == nullptr) {
       const auto notes = view.object_notes.find(Retired{file.version.kind, file.version.name}.key());
       const std::string trouble = notes != view.object_notes.end() ? notes->second.trouble : "";
-      return Verdict{State::waiting, "SecretMissing",
+      return Verdict{State::waiting, "CredentialsMissing",
                      "It waits for its credentials to be stored in the swarm" +
                          (trouble.empty() ? "" : ": " + trouble) + "."};
     }

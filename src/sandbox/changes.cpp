@@ -60,8 +60,8 @@ std::string_view member_of(std::string_view object, std::string_view name) {
 }
 
 void check_conflicts(const History& history, const std::vector<const Command*>& commands, Id seen,
-                     const std::string& where) {
-  std::vector<std::string> targets = history.conflicts(commands, seen);
+                     const std::string& where, const std::string& except_from = {}) {
+  std::vector<std::string> targets = history.conflicts(commands, seen, except_from);
   if (!targets.empty())
     throw Answer{"CONFLICT", fmt::format("{} changed {}.", where, join(targets)), std::move(targets)};
 }
@@ -78,6 +78,8 @@ void check_size(const std::vector<const Command*>& commands, std::string_view wh
 void append(Step& step, History& history, const ChangeRequest& asked, const Entry& request) {
   const auto commands = model::parse_commands(asked.change_set);
   if (!commands) reject("At /cs" + commands.error().pointer + ": " + commands.error().message);
+  if (!member_of(asked.change_set, "continues").empty())
+    reject("Only the change sets of an accept have the field continues.");
   const std::vector<const Command*> all = pointers_to(*commands);
   step.check_rights(history.sandbox().root, request.writer, all);
   check_conflicts(history, all, asked.seen, "Others have since");
@@ -118,6 +120,20 @@ void accept(Step& step, const model::Sandbox& sandbox, const Entry& request) {
   step.check_rights(sandbox.root, request.writer, commands);
   check_conflicts(basis, commands, own.head().base,
                   "Since this sandbox began, " + basis.sandbox().label() + " has");
+  // A sandbox in between that was emptied since has begun anew, and would not notice these at its own accept.
+  const std::vector<model::Sandbox> chain = step.above(sandbox);
+  for (std::size_t i = 1; i < chain.size() && i <= own.head().outer.size(); ++i) {
+    const Id seen = own.head().outer[i - 1];
+    bool is_hidden = false;
+    for (std::size_t between = 0; between < i; ++between) {
+      const model::Head& head = step.history(chain[between]).head();
+      const std::size_t level = i - between - 1;
+      is_hidden |= level > head.outer.size() || (level == 0 ? head.base : head.outer[level - 1]) > seen;
+    }
+    if (!is_hidden) continue;
+    check_conflicts(step.history(chain[i]), commands, seen,
+                    "Since this sandbox began, " + chain[i].label() + " has", chain[i - 1].id);
+  }
   for (auto next = commands.begin(); next != commands.end();) {
     std::string text =
         fmt::format(R"({{"timestamp":"{}","sender":{},"accepted":{},{}"commands":[)",
@@ -129,9 +145,9 @@ void accept(Step& step, const model::Sandbox& sandbox, const Entry& request) {
       text.append(part.empty() ? "" : ",").append((*next)->text);
       part.push_back(*next++);
     }
-    basis.append(text + "]}", part, "");
+    basis.append(text + "]}", part, "", sandbox.id);
   }
-  own.empty(false, basis.head().next, request.revision);
+  own.empty(false, step.bases_of(sandbox), request.revision);
 }
 
 void change(Step& step, const model::Sandbox& sandbox, const Entry& request) {
@@ -150,6 +166,7 @@ void change(Step& step, const model::Sandbox& sandbox, const Entry& request) {
                  fmt::format("The sandbox has changed since {}, so it would not be what the sender has seen.",
                              asked.seen)};
   }
+  step.is_long = true;
   asked.accepts ? accept(step, sandbox, request) : undo(step, history, *asked.undo, request);
 }
 

@@ -62,20 +62,23 @@ void Desk::set_up(Step& step) const {
     }
     const model::Sandbox top{root.name};
     step.draft.define({.name = model::commands_topic(root.name), .requests = true});
-    for (const std::string& topic : {"SBMgmtNotifications" + root.name, model::list_topic(root.name),
-                                     "SBRights" + root.name, top.store()}) {
+    for (const std::string& topic :
+         {"SBMgmtNotifications" + root.name, model::list_topic(root.name), top.store()})
       step.draft.define({topic});
-    }
+    if (step.draft.table("SBRights" + root.name) == nullptr) step.draft.define({"SBRights" + root.name});
     step.draft.define({model::Sandbox{.root = root.name, .persisted = false}.store(), false});
     step.make_topics(top, root.is_validated);
+    // Someone else may have written the list, so an entry need not be a sandbox with topics of its own.
+    std::set<std::string> met = {lower(root.name)};
     for (const auto& [id, entry] : step.draft.entries(model::list_topic(root.name))) {
-      if (id.size() > 64 || !is_word(id, "-_.") || step.draft.operations() > full_operations) continue;
-      model::Sandbox sandbox = model::listed_sandbox(root.name, *entry);
+      if (id.size() > 64 || !is_word(id, "-_.") || !met.insert(lower(id)).second ||
+          step.draft.operations() > full_operations)
+        continue;
+      const model::Sandbox sandbox = model::listed_sandbox(root.name, *entry);
+      if (const auto holder = step.holder_of(root.name + id);
+          !holder || !equal_ignoring_case(holder->root, root.name))
+        continue;
       step.history(sandbox);
-      // A topic that has change sets is never made again, whatever the list says of its durability.
-      const Table* change_sets = step.draft.table(sandbox.change_sets());
-      if (change_sets != nullptr && !change_sets->entries.empty())
-        sandbox.persisted = change_sets->config.persistent;
       step.make_topics(sandbox, root.is_validated);
     }
   }
@@ -91,7 +94,7 @@ void Desk::attempt(Step& step, const Pending& request, const std::string& replie
     answer = other;
   }
   planned_.push_back(request.entry);
-  step.answer(request.topic, request.entry->key, was_refused ? "" : replies, answer,
+  step.answer(request.topic, request.entry->key, was_refused && is_refused_twice_ ? "" : replies, answer,
               subject ? step.history(*subject).head().next : 0);
 }
 
@@ -101,7 +104,7 @@ void Desk::serve_command(Step& step, const Root& root, const Pending& request) {
           [&] { manage(step, root, *request.entry, subject); });
 }
 
-bool Desk::serve_change(Step& step, const Pending& request, Time now) {
+Desk::Turn Desk::serve_change(Step& step, const Pending& request, Time now) {
   const Table& table = tables_.at(request.topic);
   const std::string ending = table.config.name.substr(requests_prefix.size());
   const std::optional<model::Sandbox> sandbox = step.holder_of(ending);
@@ -110,41 +113,63 @@ bool Desk::serve_change(Step& step, const Pending& request, Time now) {
   // Another manager's, or in a topic that takes no reply until a creation has taken it over.
   if (!table.config.requests ||
       (sandbox ? root == nullptr : std::ranges::none_of(settings_.roots, begins_it)))
-    return false;
+    return Turn::not_ours;
 
   const Entry& entry = *request.entry;
   const bool is_validated = root != nullptr && root->is_validated;
   const EntryPtr written = is_validated ? step.draft.get(sandbox->verdicts(), entry.key) : nullptr;
   const Json verdict = written ? json_of(written->value) : Json();
   const bool is_judged = dig(verdict, "revision") == entry.revision;
-  if (is_validated && !is_judged && now - entry.time < settings_.validator_patience) return false;
+  if (is_validated && !is_judged && now - entry.time < settings_.validator_patience)
+    return Turn::awaits_verdict;
   attempt(step, request, "SBNotifications" + ending, sandbox, [&] {
     if (!sandbox) reject("No sandbox has this topic.");
     if (is_validated && !is_judged)
       reject("No validator has judged it within " + format_duration(settings_.validator_patience) + ".");
     if (is_validated && dig(verdict, "status") != "OK")
       reject("The validator has refused it: " + text_of(dig(verdict, "message")).substr(0, 1000));
+    // Of a member that stands twice, the validator may have read the other.
+    if (const auto tree = is_validated ? parse_json(entry.value) : Json(); !tree)
+      reject(tree.error().message);
     change(step, *sandbox, entry);
   });
   if (written) step.draft.erase(sandbox->verdicts(), entry.key);
-  return true;
+  return Turn::served;
 }
 
 void Desk::serve_requests(Step& step, Time now) {
   std::erase_if(requests_, [&](const Pending& each) { return !is_there(each); });
+  // Topics whose first request waits, and so do all after it.
   std::set<std::string> waiting;
   for (const Pending& request : requests_) {
     if (step.draft.operations() > full_operations || step.draft.bytes() > full_bytes ||
         (singles_ > 0 && !planned_.empty()))
       return;
+    if (step.is_long) return;
+    if (waiting.contains(request.topic) && request.topic.starts_with(requests_prefix)) continue;
     if (request.topic.starts_with(requests_prefix)) {
-      if (waiting.contains(request.topic) || !serve_change(step, request, now)) waiting.insert(request.topic);
+      if (serve_change(step, request, now) == Turn::awaits_verdict) waiting.insert(request.topic);
     } else if (const Root* root = root_named(request.topic.substr(commands_prefix.size()))) {
+      const auto subject = step.find(root->name, text_of(dig(json_of(request.entry->value), "sandboxId")));
+      if (waiting.contains(request.topic) || (subject && waiting.contains(lower(subject->requests())))) {
+        waiting.insert(request.topic);
+        // Nor may a later change overtake the command, in its sandbox or in that one's basis.
+        if (subject)
+          waiting.insert(
+              {lower(subject->requests()), lower(model::Sandbox{root->name, subject->basis}.requests())});
+        continue;
+      }
       // It may make and remove topics, so it goes alone.
       if (planned_.empty()) serve_command(step, *root, request);
       return;
     }
   }
+}
+
+bool Desk::is_ours(const Step& step, const std::string& replies) const {
+  const auto holder = step.holder_of(
+      replies.substr(replies.find("notifications") + std::string_view("notifications").size()));
+  return !holder || root_named(holder->root) != nullptr;
 }
 
 void Desk::drop_old_replies(Step& step, Time now) {
@@ -153,6 +178,7 @@ void Desk::drop_old_replies(Step& step, Time now) {
     for (std::size_t i = 0; i < replies.size() && step.draft.operations() < room; ++i) {
       if (replies.size() - i <= settings_.replies_kept && now - replies[i]->time < settings_.reply_life)
         break;
+      if (i == 0 && !is_ours(step, topic)) break;
       if (step.draft.get(topic, replies[i]->key) != replies[i]) continue;
       step.draft.depend_on(topic, replies[i]->key);
       step.draft.erase(topic, replies[i]->key);
@@ -177,8 +203,12 @@ bool Desk::clear_away(Step& step, Time now) const {
   const std::string verdicts = "sbvalidated";
   for (auto at = tables_.lower_bound(verdicts); at != tables_.end() && at->first.starts_with(verdicts);
        ++at) {
+    const auto holder = step.holder_of(at->first.substr(verdicts.size()));
+    if (!holder || root_named(holder->root) == nullptr) continue;
     for (const auto& [key, verdict] : at->second.entries) {
-      if (has_room() && now - verdict->time > settings_.reply_life) spare.emplace_back(at->first, key);
+      if (has_room() && now - verdict->time > settings_.reply_life &&
+          !step.draft.get(holder->requests(), key))
+        spare.emplace_back(at->first, key);
     }
   }
   for (const auto& [topic, key] : spare) {
@@ -213,11 +243,14 @@ Transaction Desk::plan(Time now) {
 
 void Desk::note_refusal(const Error& error) {
   // Without a request, it is the service's own upkeep that the IL does not allow.
-  if (planned_.empty() || planned_[0] == refused_) throw Exception(error);
+  if (planned_.empty() || (planned_[0] == refused_ && std::exchange(is_refused_twice_, true)))
+    throw Exception(error);
+  if (planned_[0] == refused_) return;
   if (singles_ == 0) {
     singles_ = planned_.size();
   } else {
     refused_ = planned_[0];
+    is_refused_twice_ = false;
     refusal_ = error.message;
   }
 }

@@ -42,10 +42,11 @@ class Desk {
 
   bool is_there(const Pending& pending) const;
   const Root* root_named(const std::string& name) const;
+  bool is_ours(const Step& step, const std::string& replies) const;
   void set_up(Step& step) const;
   void serve_requests(Step& step, Time now);
-  /// Returns false if it has to wait.
-  bool serve_change(Step& step, const Pending& request, Time now);
+  enum class Turn { served, awaits_verdict, not_ours };
+  Turn serve_change(Step& step, const Pending& request, Time now);
   void serve_command(Step& step, const Root& root, const Pending& request);
   void attempt(Step& step, const Pending& request, const std::string& replies,
                const std::optional<model::Sandbox>& subject, const std::function<void()>& work);
@@ -67,6 +68,8 @@ class Desk {
   std::size_t singles_ = 0;
   EntryPtr refused_;
   std::string refusal_;
+  /// Even its notification was refused.
+  bool is_refused_twice_ = false;
 };
 
 }  // namespace af::sandbox

@@ -1,7 +1,10 @@
 #include "sandbox/history.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace af::sandbox {
@@ -27,7 +30,7 @@ std::vector<Command> commands_in(const Entry& change_set) {
 
 }  // namespace
 
-History::History(Draft& draft, model::Sandbox sandbox, const std::function<Id()>& base)
+History::History(Draft& draft, model::Sandbox sandbox, const std::function<Bases()>& bases)
     : draft_(draft),
       sandbox_(std::move(sandbox)),
       store_(sandbox_.store()),
@@ -37,7 +40,7 @@ History::History(Draft& draft, model::Sandbox sandbox, const std::function<Id()>
     head_ = model::parse_head(stored->value);
   } else {
     head_.next = head_.since = head_.lost = sandbox_.persisted ? 0 : reserved_for(draft, sandbox_);
-    head_.base = base();
+    rest_on(bases());
     is_changed_ = true;
   }
   // Change sets that someone else has put there keep their ids.
@@ -45,12 +48,16 @@ History::History(Draft& draft, model::Sandbox sandbox, const std::function<Id()>
     head_.next = std::max(head_.next, *model::id_in(last[0]->key) + 1);
 }
 
-std::vector<std::string> History::conflicts(const std::vector<const Command*>& commands, Id seen) const {
+std::vector<std::string> History::conflicts(const std::vector<const Command*>& commands, Id seen,
+                                            const std::string& except_from) const {
   constexpr std::size_t most_named = 20;
   std::set<std::string> found;
   const std::string prefix = sandbox_.index_prefix(head_);
   const auto look = [&](const Entry& touched) {
-    const Id id = parse_number<Id>(touched.value).value_or(0);
+    // An id, or [id, the sandbox that it was accepted from].
+    const std::vector<RawMember> parts = raw_members(touched.value);
+    if (parts.size() == 2 && parts[1].text == '"' + lower(except_from) + '"') return true;
+    const Id id = parse_number<Id>(parts.empty() ? touched.value : parts[0].text).value_or(0);
     // A cancel has touched all that it dropped, without a write for each.
     const Id after = std::max(id + 1, id < head_.cancelled_since ? head_.cancelled_before
                                       : id < head_.cancelled     ? head_.cancelled
@@ -97,6 +104,11 @@ model::Layer History::layer() const {
   return layer;
 }
 
+void History::rest_on(const Bases& bases) {
+  head_.base = bases.empty() ? 0 : bases[0];
+  head_.outer.assign(bases.begin() + (bases.empty() ? 0 : 1), bases.end());
+}
+
 Id History::take_id() {
   is_changed_ = true;
   if (!sandbox_.persisted && head_.next >= reserved_for(draft_, sandbox_)) {
@@ -106,15 +118,16 @@ Id History::take_id() {
   return head_.next++;
 }
 
-void History::touch(const Command& command, Id id) {
+void History::touch(const Command& command, Id id, const std::string& from) {
   const std::string key = sandbox_.index_prefix(head_) + command.target();
   const EntryPtr before = draft_.get(store_, key);
-  if (std::string text = std::to_string(id); !before || before->value != text)
+  if (std::string text = from.empty() ? std::to_string(id) : fmt::format("[{},\"{}\"]", id, lower(from));
+      !before || before->value != text)
     draft_.put(store_, key, std::move(text));
 }
 
-void History::append(std::string text, const std::vector<const Command*>& commands,
-                     const std::string& author) {
+void History::append(std::string text, const std::vector<const Command*>& commands, const std::string& author,
+                     const std::string& from) {
   const std::vector<EntryPtr> last =
       !author.empty() && author == head_.last_author ? latest(1) : std::vector<EntryPtr>{};
   if (!last.empty()) {
@@ -128,7 +141,7 @@ void History::append(std::string text, const std::vector<const Command*>& comman
   }
   const Id id = take_id();
   draft_.put(change_sets_, model::key_of(id), std::move(text));
-  for (const Command* command : commands) touch(*command, id);
+  for (const Command* command : commands) touch(*command, id, from);
   ++head_.unfolded;
   head_.last_author = author;
 }
@@ -149,7 +162,7 @@ void History::discard(const std::string& prefix) {
   if (has_keys) draft_.put(store_, std::string(garbage_prefix) + prefix, "true");
 }
 
-void History::empty(bool is_cancel, Id base, std::uint64_t generation) {
+void History::empty(bool is_cancel, const Bases& bases, std::uint64_t generation) {
   const Entries& all = draft_.entries(change_sets_);
   if (is_cancel && !all.empty()) {
     head_.cancelled_before = std::exchange(head_.cancelled, take_id() + 1);
@@ -164,15 +177,16 @@ void History::empty(bool is_cancel, Id base, std::uint64_t generation) {
   discard(sandbox_.snapshot_prefix(head_));
   head_.generation = std::max(generation, head_.generation + 1);
   head_.since = head_.folded = head_.next;
-  head_.base = base;
+  rest_on(bases);
   head_.unfolded = 0;
   head_.last_author.clear();
   is_changed_ = true;
 }
 
-void History::begin(Id base, std::uint64_t incarnation) {
+void History::begin(const Bases& bases, std::uint64_t incarnation) {
   remove();
-  head_ = {.incarnation = incarnation, .generation = incarnation, .base = base};
+  head_ = {.incarnation = incarnation, .generation = incarnation};
+  rest_on(bases);
   is_changed_ = true;
 }
 

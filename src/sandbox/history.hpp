@@ -7,6 +7,8 @@ namespace af::sandbox {
 
 using model::Command;
 using model::Id;
+/// The `next` of a sandbox's basis, and of each above that.
+using Bases = std::vector<Id>;
 
 /// One sandbox's change sets, snapshot and index of targets, within a draft. It checks nothing.
 class History {
@@ -14,25 +16,28 @@ class History {
   /// So many of the latest change sets stay out of the snapshot, and can be undone.
   static constexpr std::size_t undo_depth = 1000;
 
-  /// Without a stored head, as after its VOLATILE topics were lost, it is empty on a basis that is at `base`.
-  History(Draft& draft, model::Sandbox sandbox, const std::function<Id()>& base);
+  /// Without a stored head, as after its VOLATILE topics were lost, it is empty on the `bases` as they are.
+  History(Draft& draft, model::Sandbox sandbox, const std::function<Bases()>& bases);
 
   const model::Sandbox& sandbox() const { return sandbox_; }
   const model::Head& head() const { return head_; }
 
   /// The targets that the commands collide with, of those touched by `seen` or later; for people, and at most
   /// a few.
-  std::vector<std::string> conflicts(const std::vector<const Command*>& commands, Id seen) const;
+  /// What came last by an accept of `except_from` does not count.
+  std::vector<std::string> conflicts(const std::vector<const Command*>& commands, Id seen,
+                                     const std::string& except_from = {}) const;
   /// The latest change sets that are not in the snapshot, newest first.
   std::vector<EntryPtr> latest(std::size_t count) const;
   model::Layer layer() const;
 
   /// It replaces the last change set if that has the same `author`, which is not empty, and no other targets.
-  void append(std::string text, const std::vector<const Command*>& commands, const std::string& author);
+  void append(std::string text, const std::vector<const Command*>& commands, const std::string& author,
+              const std::string& from = {});
   void undo(const std::vector<EntryPtr>& change_sets);
   /// `generation` must be one that it has not had.
-  void empty(bool is_cancel, Id base, std::uint64_t generation);
-  void begin(Id base, std::uint64_t incarnation);
+  void empty(bool is_cancel, const Bases& bases, std::uint64_t generation);
+  void begin(const Bases& bases, std::uint64_t incarnation);
   void remove();
 
   /// Writes the head, if anything was done, and folds change sets into the snapshot if that is due.
@@ -40,7 +45,8 @@ class History {
 
  private:
   Id take_id();
-  void touch(const Command& command, Id id);
+  void touch(const Command& command, Id id, const std::string& from = {});
+  void rest_on(const Bases& bases);
   void discard(const std::string& prefix);
   void fold();
 

@@ -50,11 +50,12 @@ void serve(const service::AwaitSignal& await_signal) {
   std::future<std::string> ended = end.get_future();
   const sandbox::Manager manager(Il(options), read_settings(),
                                  [&](const std::string& why) { end.set_value(why); });
+  std::uint64_t ticks = 0;
   for (bool was_serving = false; !await_signal(std::chrono::milliseconds(was_serving ? 1000 : 10));) {
     if (ended.wait_for(Duration{}) == std::future_status::ready) throw std::runtime_error(ended.get());
     if (!manager.is_serving()) continue;
     if (!std::exchange(was_serving, true)) spdlog::info("serving");
-    service::report_health("");
+    if (std::exchange(ticks, manager.ticks()) != manager.ticks()) service::report_health("");
   }
 }
 

@@ -10,7 +10,6 @@ namespace af::sandbox {
 namespace {
 
 constexpr std::size_t longest_id = 64;
-constexpr std::size_t deepest_nesting = 32;
 
 void check_fields(const Json& object, const std::vector<std::string>& known) {
   for (const auto& member : object.items()) {
@@ -54,11 +53,8 @@ model::Sandbox create(Step& step, const Root& root, const std::string& id, const
     return *present;
   }
   check_unheld(step, root.name, id);
-  std::size_t depth = 0;
-  for (auto above = basis; above && !above->id.empty(); above = step.find(root.name, above->basis)) {
-    if (++depth >= deepest_nesting)
-      reject(fmt::format("Sandboxes may be nested up to {} deep.", deepest_nesting));
-  }
+  if (step.above(sandbox).size() > deepest_nesting)
+    reject(fmt::format("Sandboxes may be nested up to {} deep.", deepest_nesting));
   step.make_topics(sandbox, root.is_validated, true);
   step.draft.depend_on(model::list_topic(root.name), id);
   const std::string& name = text_of(dig(info, "name"));
@@ -66,7 +62,7 @@ model::Sandbox create(Step& step, const Root& root, const std::string& id, const
                  dump({{"name", name.empty() ? id : name},
                        {"persisted", sandbox.persisted},
                        {"basisSandbox", basis->label()}}));
-  step.history(sandbox).begin(step.history(*basis).head().next, request.revision);
+  step.history(sandbox).begin(step.bases_of(sandbox), request.revision);
   return sandbox;
 }
 
@@ -82,6 +78,12 @@ void remove(Step& step, const Root& root, const std::string& id, const Entry& re
       continue;
     reject(fmt::format("{} is the basis of {}. Remove that first.", id, key));
   }
+  const std::array topics = {sandbox.requests(), sandbox.notifications(), sandbox.change_sets(),
+                             sandbox.verdicts()};
+  if (!listed && std::ranges::none_of(
+                     topics, [&](const std::string& topic) { return step.draft.table(topic) != nullptr; })) {
+    throw Answer{"OK", "There was no sandbox " + quote(id) + "."};
+  }
   const Table* requests = step.draft.table(sandbox.requests());
   constexpr int most_answered = 10'000;
   for (int i = 0;
@@ -91,9 +93,7 @@ void remove(Step& step, const Root& root, const std::string& id, const Entry& re
                 {"REJECTED", "The sandbox was removed."}, 0);
   }
   step.history(sandbox).remove();
-  for (const std::string& topic :
-       {sandbox.requests(), sandbox.notifications(), sandbox.change_sets(), sandbox.verdicts()})
-    step.draft.drop(topic);
+  for (const std::string& topic : topics) step.draft.drop(topic);
   step.draft.depend_on(model::list_topic(root.name), sandbox.id);
   step.draft.erase(model::list_topic(root.name), sandbox.id);
 }
@@ -128,8 +128,7 @@ void manage(Step& step, const Root& root, const Entry& request, std::optional<mo
     reject("The root cannot be cancelled. Undo its changes.");
   } else {
     check_rights_to_all(step, *subject, request);
-    const Id base = step.basis_of(*subject).head().next;
-    step.history(*subject).empty(true, base, request.revision);
+    step.history(*subject).empty(true, step.bases_of(*subject), request.revision);
   }
 }
 

@@ -41,6 +41,7 @@ void Manager::take(const Result<Update>& update) {
 }
 
 void Manager::tick() {
+  ++ticks_;
   desk_.note_time();
   plan_after({});
   ticker_ = il_.after(1s, [this] { tick(); });

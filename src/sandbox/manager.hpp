@@ -18,6 +18,8 @@ class Manager {
 
   /// Its topics are there, and it has read them.
   bool is_serving() const { return is_serving_; }
+  /// It rises each second, unless the manager hangs.
+  std::uint64_t ticks() const { return ticks_; }
 
  private:
   void take(const Result<Update>& update);
@@ -31,6 +33,7 @@ class Manager {
   Desk desk_;
   std::function<void(const std::string&)> on_end_;
   std::atomic<bool> is_serving_ = false;
+  std::atomic<std::uint64_t> ticks_ = 0;
   Cursor seen_;
   /// The desk must have this revision, its own last, before it plans again.
   Revision awaited_ = 0;

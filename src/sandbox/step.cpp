@@ -39,25 +39,45 @@ std::optional<model::Sandbox> Step::find(const std::string& root, const std::str
 std::optional<model::Sandbox> Step::holder_of(const std::string& ending) const {
   const std::string lists = lower(model::list_prefix);
   const Tables& tables = draft.tables();
+  std::optional<model::Sandbox> holder;
+  // A root's own name comes after the shorter ones with which it begins, and so wins.
   for (auto at = tables.lower_bound(lists); at != tables.end() && at->first.starts_with(lists); ++at) {
     const std::string root = at->second.config.name.substr(lists.size());
     if (!equal_ignoring_case(ending.substr(0, root.size()), root)) continue;
     const std::string id = ending.substr(root.size());
-    if (auto found = find(root, id); found && found->id.size() == id.size()) return found;
+    if (auto found = find(root, id); found && found->id.size() == id.size()) holder = found;
   }
-  return std::nullopt;
+  return holder;
 }
 
 History& Step::history(const model::Sandbox& sandbox) {
-  const std::string key = lower(sandbox.store() + "/" + sandbox.id);
-  if (const auto open = histories_.find(key); open != histories_.end()) return open->second;
-  // Read, not opened: a list that someone has damaged could lead in a circle.
-  const auto base = [&]() -> Id {
-    const auto basis = sandbox.id.empty() ? std::nullopt : find(sandbox.root, sandbox.basis);
-    const EntryPtr head = basis ? draft.get(basis->store(), basis->head_key()) : nullptr;
-    return head ? model::parse_head(head->value).next : 0;
-  };
-  return histories_.try_emplace(key, draft, sandbox, base).first->second;
+  return histories_
+      .try_emplace(lower(sandbox.store() + "/" + sandbox.id), draft, sandbox,
+                   [&] { return bases_of(sandbox); })
+      .first->second;
+}
+
+std::vector<model::Sandbox> Step::above(const model::Sandbox& sandbox) const {
+  std::vector<model::Sandbox> chain;
+  for (const model::Sandbox* last = &sandbox; !last->id.empty() && chain.size() <= deepest_nesting;
+       last = &chain.back()) {
+    auto basis = find(sandbox.root, last->basis);
+    if (!basis) break;
+    chain.push_back(std::move(*basis));
+  }
+  return chain;
+}
+
+Bases Step::bases_of(const model::Sandbox& sandbox) const {
+  Bases bases;
+  for (const model::Sandbox& each : above(sandbox)) {
+    const auto open = histories_.find(lower(each.store() + "/" + each.id));
+    const EntryPtr stored = draft.get(each.store(), each.head_key());
+    bases.push_back(open != histories_.end() ? open->second.head().next
+                    : stored                 ? model::parse_head(stored->value).next
+                                             : 0);
+  }
+  return bases;
 }
 
 History& Step::basis_of(const model::Sandbox& sandbox) {

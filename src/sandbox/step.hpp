@@ -7,13 +7,15 @@
 // Pure decisions: from the topics as they are to one transaction.
 namespace af::sandbox {
 
+inline constexpr std::size_t deepest_nesting = 32;
+
 struct Root {
   std::string name;
   /// Each request for a change waits for an outside validator's verdict.
   bool is_validated = false;
 };
 
-/// The end of a request. What is no `OK` is thrown, before anything has been written for it.
+/// The end of a request. It may be thrown, before anything has been written for it.
 struct Answer {
   /// `OK`, `CONFLICT` or `REJECTED`.
   std::string status = "OK";
@@ -32,6 +34,9 @@ class Step {
   /// The sandbox, of any root in the IL, whose topics' names end so.
   std::optional<model::Sandbox> holder_of(const std::string& ending) const;
   History& history(const model::Sandbox& sandbox);
+  /// Its basis and each above that; no more than may be nested, as a damaged list could lead in a circle.
+  std::vector<model::Sandbox> above(const model::Sandbox& sandbox) const;
+  Bases bases_of(const model::Sandbox& sandbox) const;
   History& basis_of(const model::Sandbox& sandbox);
   void make_topics(const model::Sandbox& sandbox, bool is_validated, bool start_anew = false);
 
@@ -45,6 +50,8 @@ class Step {
   Transaction finish();
 
   Draft draft;
+  /// An accept or undo has been looked at, which takes time even if it writes nothing.
+  bool is_long = false;
 
  private:
   std::map<std::string, History> histories_;

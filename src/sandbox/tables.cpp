@@ -88,9 +88,10 @@ void Draft::erase(const std::string& topic, const std::string& key, std::string 
   set(topic, std::string(key), nullptr);
 }
 
-void Draft::define(const il::TopicConfig& config, bool starts_anew) {
+void Draft::define(il::TopicConfig config, bool starts_anew) {
   if (const Table* present = table(config.name)) {
     const il::TopicConfig& own = present->config;
+    if (!starts_anew && !present->entries.empty()) config.persistent = own.persistent;
     const bool can_stay =
         own.persistent == config.persistent && own.type.empty() && (!starts_anew || present->entries.empty());
     if (can_stay && own.requests == config.requests && own.key_field.empty()) return;

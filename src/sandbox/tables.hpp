@@ -46,8 +46,9 @@ class Draft {
   void depend_on(const std::string& topic, const std::string& key);
   void put(const std::string& topic, const std::string& key, std::string value);
   void erase(const std::string& topic, const std::string& key, std::string reply = {}, bool refuses = false);
-  /// Makes the topic as described, and empty if it `starts_anew` or has to be made again.
-  void define(const il::TopicConfig& config, bool starts_anew = false);
+  /// Makes the topic as described, and empty if it `starts_anew`. Else one that has entries keeps its
+  /// durability.
+  void define(il::TopicConfig config, bool starts_anew = false);
   void drop(const std::string& topic);
 
   std::size_t operations() const { return transaction_.operations.size(); }
