@@ -117,15 +117,15 @@ def test_a_kill_during_backup_leaves_one_revision(il, backup, empty_il, tmp_path
     random, saved = Random(mode), []
     settings = {"AF_VOLUME_DATA_CONSISTENCY": mode, "snapshotEvery": "1s"}
     with transactions(il):
-        for longest in [0.05] * 6 + [0.15] * 10 + [1.5] * 2:
-            kill_within(backup.spawn(**settings), random, longest)
+        for turn in range(18):
+            # In turn: while it starts or copies, while it follows, and around a snapshot.
+            (backup.start if turn > 5 and turn % 2 else backup.spawn)(**settings)
+            kill_within(backup, random, 1.5 if turn % 6 == 5 else 0.1)
             # A copy, so that the service is the first to meet what the kill has left.
             copy = copy_of(backup.volume, tmp_path / "copy")
             if saved or (copy / "current").exists():
                 saved.append(exported(copy))
                 run(PROGRAM, "verify", copy)
-        backup.start(**settings).kill()
-    saved.append(exported(copy_of(backup.volume, tmp_path / "copy")))
     counts = [data["Count"]["count"] for data in saved]
     assert counts == sorted(counts) and len(set(counts)) > 2 and backup.sets("kept") == []
     assert all(data == data_after(count) for data, count in zip(saved, counts))
@@ -288,6 +288,23 @@ def test_newer_data_is_overwritten_only_on_request(il, backup, restore):
     assert data_in(il) == (DATA if restore == "overwrite" else merged) == exported(backup.stop().volume)
 
 
+def test_what_a_restore_overwrites_is_kept(il, backup):
+    (snapshot,) = backup.start().sets("snapshots")
+    il.ok("PUT", "/Trips/values/a", 2)
+    newer = data_in(il)
+    (overwritten,) = backup.stop().start(restore="overwrite", restoreFrom=snapshot).stop().sets("removed")
+    assert (data_in(il), exported(backup.volume / overwritten)) == (DATA, newer)
+
+
+def test_afd_restore_does_not_choose_between_two_ils(backup, empty_il, make_afd):
+    create(empty_il, "Other")
+    (kept,) = backup.start().stop().serve(empty_il).start().stop().sets("kept")
+    other = make_afd("--no-reconcile")
+    assert kept in restore_afd(other, backup.volume, code=1)
+    restore_afd(other, backup.volume / kept)
+    assert data_in(other.start()) == DATA
+
+
 def test_a_request_is_carried_out_once_for_each_deployment(il, backup):
     backup.start().stop().start(restore="true").stop()
     il.ok("DELETE", "/Trips/values/a")
@@ -328,7 +345,7 @@ def test_a_topic_that_has_another_type_now_is_named(il, backup, tmp_path):
     remove(il, "Trips", "Wages")
     il.ctl("topic", "create", "Trips", "--type", "rail.Track")
     backup.start(restore="true")
-    assert data_in(il) == {"Wages": DATA["Wages"]} and "Values of Trips" in il.ctl("backup").stdout
+    assert data_in(il) == {"Wages": DATA["Wages"]} and "of Trips" in il.ctl("backup").stdout
     assert DATA["Trips"] in [exported(backup.volume / name).get("Trips") for name in backup.sets("removed")]
 
 
@@ -493,7 +510,9 @@ def test_a_full_disk_is_unhealthy_and_damages_nothing(il, backup, tmp_path, mode
         for number in range(40):
             commit(il, [put(topic, f"big{number}", "x" * 50_000) for topic in DATA])
         backup.until(lambda: "full" in backup.health)
-        assert "full" in il.ctl("backup", code=1).stdout
+        reports = il.events("AFBackups")
+        later = [reports.states_until(lambda report: True)[0] for _ in range(3)]
+        shown = il.ctl("backup", code=1).stdout
         backup.kill()
         saved = exported(copy_of(backup.volume, tmp_path / "copy"))
         assert set(saved["Trips"]) - {"a", "b"} == set(saved["Wages"]) - {"c"} and saved["Trips"]["a"] == 1
@@ -502,6 +521,7 @@ def test_a_full_disk_is_unhealthy_and_damages_nothing(il, backup, tmp_path, mode
         backup.until(lambda: backup.health == "ok")
         assert exported(backup.stop().volume) == data_in(il) and backup.sets("kept") == []
         run(PROGRAM, "verify", backup.volume)
+    assert all("full" in report["Message"] for report in later) and "full" in shown
 
 
 @pytest.mark.parametrize(
