@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "af/client.hpp"
 
@@ -54,11 +55,12 @@ struct Codec<T> {
 
  private:
   static void add_file(const auto& file, Type& type) {
-    const std::string file_name(file.name());
+    const std::string_view file_name = file.name();
     // Every IL has Protobuf's own files.
     if (file_name.starts_with("google/protobuf/") ||
-        !type.files.emplace(file_name, file.DebugString()).second)
+        !type.files.emplace(file_name, file.DebugString()).second) {
       return;
+    }
     for (int i = 0; i < file.dependency_count(); ++i) add_file(*file.dependency(i), type);
   }
 };

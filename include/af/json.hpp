@@ -17,8 +17,9 @@ struct Codec<T> {
   static std::string encode(const T& value) { return nlohmann::json(value).dump(); }
 
   static Result<T> decode(const Entry& entry) {
-    if (entry.protobuf)
+    if (entry.protobuf) {
       return Error{Code::invalid, "The value is a Protobuf message, not JSON.", "", entry.key, {}};
+    }
     try {
       return nlohmann::json::parse(entry.value).template get<T>();
     } catch (const nlohmann::json::exception& error) {

@@ -35,9 +35,12 @@ def peak_megabytes(pid: int) -> float:
 
 def await_saved(afd: Afd) -> None:
     revision = afd.post("/_/txn", {"operations": [{"op": "put", "topic": "Bench", "key": "end", "value": 1}]})
-    until("the backup to catch up", lambda: (
-        (report := afd.get("/AFBackups/values/persistence_service"))["State"] == "Following"
-        and report["Revision"] >= revision["revision"]))
+
+    def is_saved() -> bool:
+        report = afd.get("/AFBackups/values/persistence_service")
+        return bool(report["State"] == "Following" and report["Revision"] >= revision["revision"])
+
+    until("the backup to catch up", is_saved)
 
 
 def lag(effort: Effort) -> list[Row]:

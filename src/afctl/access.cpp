@@ -49,8 +49,9 @@ Exit audit(const Arguments& arguments) {
   Table rows = {{"TIME", "WHO", "FROM", "EVENT", "WHAT", "DETAIL"}};
   for (const Json& line : lines) {
     std::vector<std::string>& row = rows.emplace_back();
-    for (const char* field : {"Time", "Who", "From", "Event", "What", "Detail"})
+    for (const char* field : {"Time", "Who", "From", "Event", "What", "Detail"}) {
       row.push_back(text_of(dig(line, field)));
+    }
   }
   arguments.wants_json() ? print_json(dump(lines)) : print_table(rows);
   return Exit::done;
@@ -59,8 +60,10 @@ Exit audit(const Arguments& arguments) {
 Exit show_authority(const Arguments& arguments) {
   const std::string pem = call({"GET", "/_/ca"}).body;
   if (arguments.wants_json()) print_json(dump({{"Certificate", pem}}));
-  for (const std::string& line : arguments.wants_json() ? std::vector<std::string>{} : split(trim(pem), '\n'))
+  for (const std::string& line :
+       arguments.wants_json() ? std::vector<std::string>{} : split(trim(pem), '\n')) {
     print(line);
+  }
   return Exit::done;
 }
 

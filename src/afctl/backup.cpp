@@ -54,8 +54,9 @@ void print_report(const Json& report) {
     facts.push_back({"Restore:", fmt::format("from {}, {}, {} writes", text_of(dig(restore, "From")),
                                              dig(restore, "Done") == true ? "done" : "under way",
                                              dump(dig(restore, "Written")))});
-    for (const std::string& problem : texts_of(dig(restore, "Problems")))
+    for (const std::string& problem : texts_of(dig(restore, "Problems"))) {
       facts.push_back({"Problem:", problem});
+    }
   }
   for (const std::string& set : texts_of(dig(report, "Sets"))) {
     facts.push_back({"Set:", set + (set == field("RestoresFrom") ? " (restore=true takes this one)" : "")});
@@ -75,7 +76,7 @@ Exit show_backups(const Arguments& arguments) {
     const bool is_recent = std::chrono::system_clock::now() - parse_time(text_of(dig(report, "Time"))) <
                            std::chrono::seconds(90);
     is_followed |= is_recent && dig(report, "State") == "Following" &&
-                   (dig(report, "Service") == "Running" || dig(report, "Service") == "");
+                   (dig(report, "Service") == "Running" || text_of(dig(report, "Service")).empty());
     if (!arguments.wants_json()) print_report(report);
   }
   if (arguments.wants_json()) print_json(dump(reports));

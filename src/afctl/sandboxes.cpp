@@ -119,8 +119,9 @@ class Sandboxes {
       targets.push_back(marks.at(static_cast<std::size_t>((*commands)[i].kind)) +
                         model::describe_target((*commands)[i].target()));
     }
-    if (commands && commands->size() > most_named)
+    if (commands && commands->size() > most_named) {
       targets.push_back(fmt::format("and {} more", commands->size() - most_named));
+    }
     return join(targets);
   }
 
@@ -131,8 +132,9 @@ class Sandboxes {
   std::string find_root() {
     if (!arguments_.root.empty()) return arguments_.root;
     std::vector<std::string> roots;
-    for (const EntryPtr& entry : entries_of(il::topics_topic, std::string(model::list_prefix)))
+    for (const EntryPtr& entry : entries_of(il::topics_topic, std::string(model::list_prefix))) {
       roots.push_back(entry->key.substr(model::list_prefix.size()));
+    }
     if (roots.size() == 1) return roots[0];
     throw roots.empty()
         ? Stop{Exit::failed, "There is no root that this token may read. Is the sandbox manager deployed?"}
@@ -152,11 +154,13 @@ class Sandboxes {
   Exit ask(const std::string& topic, const Json& request, const char* done) {
     const Reply reply = il_.request(topic, dump(request)).value();
     const Json answer = json_of(reply.value);
-    if (const std::string& message = text_of(dig(answer, "message")); !reply.refused && !message.empty())
+    if (const std::string& message = text_of(dig(answer, "message")); !reply.refused && !message.empty()) {
       throw Stop{Exit::failed, message, reply.value};
-    if (reply.refused)
+    }
+    if (reply.refused) {
       throw Stop{Exit::failed, text_of(dig(answer, "status")) + ": " + text_of(dig(answer, "message")),
                  reply.value};
+    }
     arguments_.wants_json() ? print_json(reply.value) : print("sandbox " + arguments_.key + " " + done);
     return Exit::done;
   }

@@ -26,8 +26,9 @@ Exit put_types(const Arguments& arguments) {
     names.push_back(equals != std::string::npos ? given.substr(0, equals)
                                                 : std::filesystem::path(file).filename().string());
     std::string text(without_bom(read_input(file)));
-    if (!is_utf8(text) || contains(text, {"", 1}))
+    if (!is_utf8(text) || text.find('\0') != std::string::npos) {
       throw Stop{Exit::bad_input, quote(file) + " is not UTF-8."};
+    }
     std::erase(text, '\r');
     operations.push_back(
         {{"op", "put"}, {"topic", "internalTypes"}, {"key", names.back()}, {"value", {{"proto", text}}}});

@@ -31,14 +31,16 @@ Doorway::Doorway(net::EventLoop& loop, const Settings& settings, const DataFolde
       settings_(settings),
       folder_(folder),
       address_(net::parse_address(settings.listen, default_port).value()) {
-  if (settings.tls_cert.empty() != settings.tls_key.empty())
+  if (settings.tls_cert.empty() != settings.tls_key.empty()) {
     throw std::runtime_error("--tls-cert and --tls-key go together");
+  }
   if (has_own_authority() ? !settings.tls_ca.empty() : !settings.tls_names.empty()) {
     throw std::runtime_error("--tls-ca is for a certificate of yours, and --tls-name for afd's own");
   }
   for (const std::string& name : settings.tls_names) {
-    if (!is_host_name(name))
+    if (!is_host_name(name)) {
       throw std::runtime_error("--tls-name: " + quote(name) + " is no host name or IP address");
+    }
   }
   if (!settings.advertise.empty()) advertised_ = net::parse_address(settings.advertise, 0).value();
   renew();
@@ -117,8 +119,9 @@ void Doorway::renew() {
     const std::string files = has_own_authority()
                                   ? "ca.key and ca.pem in the data folder"
                                   : quote(settings_.tls_cert) + " and " + quote(settings_.tls_key);
-    if (!address_.tls)
+    if (!address_.tls) {
       throw std::runtime_error(fmt::format("Cannot use {} for TLS: {}", files, error.what()));
+    }
     spdlog::error("cannot use {}, so the certificate stays as it is: {}", files, error.what());
   }
   for (net::Listener* each : {listener_.get(), node_listener_.get()}) {
@@ -135,8 +138,9 @@ void Doorway::open(std::function<void(net::StreamPtr)> on_stream) {
 void Doorway::listen_on_node() {
   const net::Address address{.host = node_address_, .port = port(), .tls = address_.tls};
   if (node_address_.empty() || net::is_wildcard(address_) || net::is_loopback(address) ||
-      address_.host == node_address_)
+      address_.host == node_address_) {
     return;
+  }
   auto listener = net::listen(loop_, address);
   const std::string trouble =
       listener ? "" : "afd cannot listen there, as when it runs on another machine or in a container";

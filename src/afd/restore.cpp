@@ -29,12 +29,13 @@ void load(il::State& state, const backup::Reader& set) {
   if (const auto* list = set.find(il::topics_topic)) {
     // A topic whose file is damaged stays away, so that nobody takes it for an empty one.
     set.read(list->id, [&](const EntryPtr& entry) {
-      if (set.find(entry->key) != nullptr || contains(entry->value, "VOLATILE"))
+      if (set.find(entry->key) != nullptr || contains(entry->value, "VOLATILE")) {
         define(entry->key, entry->value, entry->revision);
+      }
     });
   }
   for (const backup::Reader::Topic& each : set.topics()) {
-    if (each.id == il::topics_id) continue;
+    if (each.id == il::topics_id || each.definition.name == il::backups_topic) continue;
     define(each.definition.name, each.definition.config, set.origin().cursor.revision);
     il::Checkpoint::Part part{each.definition.name};
     set.read(each.id, [&](const EntryPtr& entry) { part.entries.push_back(entry); });
@@ -118,8 +119,9 @@ bool restore(const Settings& settings) {
     fs::remove(file.string() + suffix);
   }
   store(loop, unfinished, set.origin().il_id, state, revision);
-  if (fs::exists(unfinished.string() + "-wal"))
+  if (fs::exists(unfinished.string() + "-wal")) {
     throw std::runtime_error("the disk of the data folder is full");
+  }
   fs::rename(unfinished, file);
   sync_path(folder.path());
   spdlog::info(

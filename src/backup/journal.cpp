@@ -40,9 +40,10 @@ std::vector<il::Change> Journal::changes() {
 
 void Journal::append(const Origin& origin, std::vector<il::Change> changes) {
   database_.atomically([&] {
-    if (!changes.empty())
+    if (!changes.empty()) {
       database_.run("INSERT INTO changes VALUES (?)",
                     {storage::encode_batch({.changes = std::move(changes)})});
+    }
     database_.run("UPDATE head SET il = ?, epoch = ?, revision = ?, time = ?",
                   {origin.il_id, origin.cursor.epoch, origin.cursor.revision,
                    static_cast<std::uint64_t>(origin.time.time_since_epoch().count())});

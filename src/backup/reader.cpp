@@ -37,8 +37,9 @@ struct ScratchCopy {
 }  // namespace
 
 Reader::Reader(const fs::path& folder) : folder_(folder) {
-  if (!fs::is_directory(folder / "topics"))
+  if (!fs::is_directory(folder / "topics")) {
     throw std::runtime_error(quote(folder.string()) + " holds no backup");
+  }
   const std::optional<Files> listed = read_journal();
   std::map<std::string, Definition> found;
   const auto open = [&](const fs::path& file, Revision least) {
@@ -75,13 +76,15 @@ Reader::Reader(const fs::path& folder) : folder_(folder) {
   for (const auto& [id, definition] : found) {
     latest.note(std::string(il::topics_id), definition.name,
                 std::make_shared<const Entry>(Entry{definition.name, definition.config}));
-    for (const auto& [file, text] : definition.types)
+    for (const auto& [file, text] : definition.types) {
       latest.note(std::string(il::types_id), file, std::make_shared<const Entry>(Entry{file, text}));
+    }
   }
   for (const std::string& id : {std::string(il::types_id), std::string(il::topics_id)}) {
     try {
-      if (id == il::types_id && filed_.contains(id))
+      if (id == il::types_id && filed_.contains(id)) {
         read(id, [&](const EntryPtr& entry) { latest.note(id, entry->key, entry); });
+      }
     } catch (const std::exception&) {
       // `verify` names it, and each topic's file has its own type.
     }

@@ -98,8 +98,9 @@ void TopicFile::read(const std::function<void(const EntryPtr&)>& each) {
   std::string last;
   database_.run("SELECT key, entry FROM entries ORDER BY key", {}, [&](const Row& row) {
     const EntryPtr entry = unsealed(row.bytes(1));
-    if (entry->key != row.bytes(0) || (seen++ > 0 && entry->key <= last))
+    if (entry->key != row.bytes(0) || (seen++ > 0 && entry->key <= last)) {
       throw std::runtime_error("its index is damaged");
+    }
     last = entry->key;
     each(entry);
   });

@@ -21,8 +21,9 @@ bool holds_data(const fs::path& set) {
     const Reader reader(set);
     // The built-in topics are always there, and a backup has always been deployed.
     std::size_t services = 0;
-    if (reader.find("AFDesiredStates") != nullptr)
+    if (reader.find("AFDesiredStates") != nullptr) {
       reader.read("afdesiredstates", [&](const EntryPtr&) { ++services; });
+    }
     return services > 1 || std::ranges::any_of(reader.topics(), [](const Reader::Topic& topic) {
              return !il::is_framework_name(topic.definition.name);
            });
@@ -57,8 +58,9 @@ std::vector<SetName> sets_of(const fs::path& volume, const std::string& kind) {
 std::vector<SetName> all_sets(const fs::path& volume) {
   std::vector<SetName> sets;
   if (!current_name(volume).empty()) sets.push_back({current_name(volume)});
-  for (const char* kind : {"kept", "snapshots", "removed"})
+  for (const char* kind : {"kept", "snapshots", "removed"}) {
     std::ranges::move(sets_of(volume, kind), std::back_inserter(sets));
+  }
   return sets;
 }
 

@@ -58,8 +58,9 @@ void Writer::checkpoint() {
   for (const std::string& id : definitions_.persistent()) {
     topics[id] = journal_.topics().contains(id) ? journal_.topics().at(id) : 0;
     const Entry& config = *definitions_.config_of(id);
-    if (configs.contains(config.key) || (has_new_types && contains(config.value, "\"typeFile\"")))
+    if (configs.contains(config.key) || (has_new_types && contains(config.value, "\"typeFile\""))) {
       overlays_[id];
+    }
   }
   for (const auto& [id, overlay] : overlays_) {
     if (overlay.starts_empty) {
@@ -87,8 +88,9 @@ void Writer::fill(const std::string& id, const std::vector<EntryPtr>& entries) {
     writes.emplace_hint(writes.end(), entry->key, entry);
     definitions_.note(id, entry->key, entry);
   }
-  if (definitions_.config_of(id) != nullptr)
+  if (definitions_.config_of(id) != nullptr) {
     TopicFile::write(file_of(id), origin(), definitions_.of(id), writes);
+  }
 }
 
 void Writer::copy_to(const std::filesystem::path& folder, const Files& topics, bool are_final) const {

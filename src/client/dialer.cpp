@@ -80,6 +80,7 @@ void Dialer::finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened
   pass_over();
   if (failures_.size() < urls_.size()) return try_next();
   std::vector<std::string> messages;
+  messages.reserve(failures_.size());
   for (const Error& failure : failures_) messages.push_back(failure.message);
   const bool is_hopeless =
       std::ranges::count(failures_, Code::unauthenticated, &Error::code) == std::ssize(urls_);

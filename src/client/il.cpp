@@ -33,9 +33,11 @@ struct Subscription : std::enable_shared_from_this<Subscription> {
     waiting += weight;
     core.callbacks.loop().post([self = shared_from_this(), io = std::weak_ptr(core.io), update, weight] {
       self->watcher(update);
-      if ((self->waiting -= weight) > most_waiting_bytes / 2 || !self->is_paused.exchange(false)) return;
-      if (const auto runner = io.lock())
+      const std::size_t left = self->waiting -= weight;
+      if (left > most_waiting_bytes / 2 || !self->is_paused.exchange(false)) return;
+      if (const auto runner = io.lock()) {
         runner->loop().post([self] { self->feed ? self->feed->resume() : void(); });
+      }
     });
   }
 

@@ -69,8 +69,9 @@ using LinkPtr = std::shared_ptr<Link>;
 /// afd would close the connection on a frame with anything else, and so fail other calls too.
 Result<> check_texts(std::initializer_list<std::string_view> texts) {
   for (const std::string_view text : texts) {
-    if (text.size() > 64 * limit::key_bytes)
+    if (text.size() > 64 * limit::key_bytes) {
       return Error{Code::too_large, fmt::format("A key may have up to {} bytes.", limit::key_bytes)};
+    }
     if (!is_utf8(text)) return Error{Code::invalid, quote(text) + " is not UTF-8."};
   }
   return {};
@@ -80,8 +81,9 @@ Result<> check_sendable(const Transaction& transaction) {
   const Idempotency& given = transaction.idempotency;
   constexpr std::size_t framing = 32;
   std::size_t bytes = 4 * framing + given.key.size() + given.request.size() + given.memo.size();
-  if (!is_utf8(given.key) || !is_utf8(given.memo))
+  if (!is_utf8(given.key) || !is_utf8(given.memo)) {
     return Error{Code::invalid, "An idempotency key and its memo are UTF-8."};
+  }
   for (const Condition& each : transaction.conditions) {
     if (auto checked = check_texts({each.topic, each.key}); !checked) return checked;
     bytes += framing + each.topic.size() + each.key.size();
@@ -120,8 +122,9 @@ class Remote final : public Client {
     begin({GetCall{topic, key, std::move(done)}});
   }
   void list(const std::string& topic, const Range& range, Done<Listing> done) override {
-    if (const auto checked = check_texts({topic, range.prefix, range.after}); !checked)
+    if (const auto checked = check_texts({topic, range.prefix, range.after}); !checked) {
       return done(checked.error());
+    }
     begin({ListCall{topic, range, std::move(done)}});
   }
   void commit(Transaction transaction, Done<Commit> done) override {
@@ -279,8 +282,9 @@ class Remote final : public Client {
   void take_result(Calls::iterator call, wire::Answer& answer) {
     if (auto* list = std::get_if<ListCall>(&call->second.what); list != nullptr && answer.has_listing()) {
       list->parts.cursor = wire::decode(answer.listing().cursor());
-      for (wire::Entry& entry : *answer.mutable_listing()->mutable_entries())
+      for (wire::Entry& entry : *answer.mutable_listing()->mutable_entries()) {
         list->parts.entries.push_back(wire::decode(entry));
+      }
       if (answer.more()) return;
     }
     Call ended = end_call(call);
@@ -300,8 +304,9 @@ class Remote final : public Client {
       watches_.erase(watch->id);
       return watch->watcher(wire::decode(*answer.mutable_error()));
     }
-    for (wire::Event& event : *answer.mutable_update()->mutable_events())
+    for (wire::Event& event : *answer.mutable_update()->mutable_events()) {
       watch->parts.events.push_back(wire::decode(event));
+    }
     if (answer.more()) return;
     watch->request.after = watch->parts.cursor = wire::decode(answer.update().cursor());
     watch->parts.snapshot = answer.update().snapshot();
@@ -378,8 +383,9 @@ class Remote final : public Client {
   }
 
   void wait_and_connect(const Error& failure) {
-    if (std::exchange(trouble_, failure.message) != failure.message && on_connection_)
+    if (std::exchange(trouble_, failure.message) != failure.message && on_connection_) {
       on_connection_(failure);
+    }
     if (failure.code == Code::unauthenticated) {
       while (!calls_.empty()) give_up(calls_.begin(), failure);
       while (!watches_.empty()) watches_.extract(watches_.begin()).mapped()->watcher(failure);

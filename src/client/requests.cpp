@@ -31,10 +31,12 @@ Result<Reply> await_reply(Il::Core& core, const WatchRequest& request, Duration 
         wait->watch = client.watch(request, [finish](const Result<Update>& update) {
           if (!update) return finish(update.error());
           for (const Event& event : update->events) {
-            if (event.kind == Event::Kind::drop)
+            if (event.kind == Event::Kind::drop) {
               return finish(Error{Code::no_topic, "The topic was removed."});
-            if (event.kind != Event::Kind::put)
+            }
+            if (event.kind != Event::Kind::put) {
               return finish(Reply{event.entry->value, event.kind == Event::Kind::refuse});
+            }
           }
         });
       });
@@ -66,8 +68,9 @@ class RequestServer {
         });
       }
     }
-    if (update->snapshot)
+    if (update->snapshot) {
       std::ranges::stable_sort(pending_, {}, [](const EntryPtr& entry) { return entry->revision; });
+    }
     for (; !pending_.empty(); pending_.pop_front()) {
       if (!answer(*pending_.front())) return false;
     }
@@ -110,8 +113,9 @@ class RequestServer {
     }
     if (done || is_passing(done.error())) return static_cast<bool>(done);
     done = consume(request, {}, {dump({{"error", Exception(done.error()).what()}}), true});
-    if (!done && on_error_ && (done.error().code == Code::forbidden || done.error().code == Code::invalid))
+    if (!done && on_error_ && (done.error().code == Code::forbidden || done.error().code == Code::invalid)) {
       on_error_(done.error());
+    }
     return done || !is_passing(done.error());
   }
 
@@ -143,9 +147,10 @@ Result<Reply> Il::request(const std::string& topic, std::string value, std::chro
   if (reply || reply.error().code == Code::no_topic) return reply;
   const auto withdrawn =
       commit(Transaction{}.require(topic, written.key, written.revision).erase(topic, written.key));
-  if (withdrawn)
+  if (withdrawn) {
     return Error{written.request ? Code::unavailable : Code::invalid,
                  reply.error().message + " The request was taken back."};
+  }
   // A service may have been quicker.
   if (withdrawn.error().code == Code::condition_failed) reply = await_reply(*core_, ending, 5s);
   if (reply) return reply;

@@ -20,8 +20,9 @@ struct Chain {
       } else if (!equal_ignoring_case(event.topic, sandboxes[i].store())) {
         continue;
       } else if (entry.key == sandboxes[i].head_key()) {
-        if (text.empty())
+        if (text.empty()) {
           throw Exception({Code::not_found, "The sandbox " + sandboxes[i].label() + " was removed."});
+        }
         const model::Head before = std::exchange(heads[i], model::parse_head(text));
         if (before.generation != heads[i].generation) layers[i].forget_snapshot();
         layers[i].forget_change_sets_before(heads[i].folded);
@@ -61,7 +62,7 @@ std::vector<model::Sandbox> lineage(const Listing& listed, const std::string& ro
 /// It reads the snapshots and what follows them, and nothing of the history before.
 std::shared_ptr<Chain> read_chain(Il& il, const std::string& root, const std::string& sandbox) {
   const Listing listed = il.list(model::list_topic(root)).value();
-  const auto chain =
+  auto chain =
       std::make_shared<Chain>(Chain{.sandboxes = lineage(listed, root, sandbox), .read_from = listed.cursor});
   chain->heads.resize(chain->sandboxes.size());
   chain->layers.resize(chain->sandboxes.size());

@@ -9,13 +9,15 @@ void Caller::need_admin(std::string_view to_do) const {
 }
 
 void Caller::need_read(const std::string& topic) const {
-  if (!may_read(store.state(), principal, store.state().id_of(topic)))
+  if (!may_read(store.state(), principal, store.state().id_of(topic))) {
     throw no_right(principal, "read", topic);
+  }
 }
 
 void Caller::need_write(const std::string& topic) const {
-  if (!may_write(store.state(), principal, store.state().id_of(topic)))
+  if (!may_write(store.state(), principal, store.state().id_of(topic))) {
     throw no_right(principal, "write", topic);
+  }
 }
 
 void Caller::need_key(const std::string& topic, const std::string& key) const {

@@ -121,8 +121,9 @@ void stream_events(const ExchangePtr& exchange) {
   std::string_view resume = exchange->request.header("Last-Event-ID");
   if (resume.empty()) resume = exchange->parameter("since");
   const auto after = resume.empty() ? std::nullopt : std::optional(parse_cursor(resume));
-  if (!exchange->parameter("key").empty())
+  if (!exchange->parameter("key").empty()) {
     exchange->caller->need_key(exchange->arguments[0], exchange->parameter("key"));
+  }
   exchange->client->list(exchange->arguments[0], {.limit = 0},
                          or_problem(exchange, [exchange, after](const Listing&) {
                            const auto events = std::make_shared<EventStream>(*exchange, after);

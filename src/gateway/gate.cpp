@@ -16,7 +16,7 @@ Gate::Gate(Loop& loop, il::Store& store, Setup setup)
 }
 
 CallerPtr Gate::caller_for(const il::Principal& principal) const {
-  const auto caller =
+  auto caller =
       std::make_shared<Caller>(Caller{store_, store_.prepared(principal), store_.connect(principal)});
   if (setup_.wrap) caller->client = setup_.wrap(std::move(caller->client), caller->principal);
   return caller;
@@ -32,8 +32,9 @@ Result<CallerPtr> Gate::admit(std::string_view token) const {
                      "admin.token, in afd's data folder."};
   }
   const Holder& holder = found->second;
-  if (holder.expires == Time{} || (loop_.now() < holder.expires && !holder.caller->is_dismissed))
+  if (holder.expires == Time{} || (loop_.now() < holder.expires && !holder.caller->is_dismissed)) {
     return holder.caller;
+  }
   return Error{Code::unauthenticated, "The token expired at " + format_time(holder.expires) + "."};
 }
 

@@ -14,8 +14,9 @@ class Outbox {
   /// `fill` gets the answer, which has its id.
   template <class Fill>
   void add(std::uint64_t id, Fill fill) {
-    if (pieces_.empty() || pieces_.back().is_long() || pieces_.back().frames.size() >= part_bytes)
+    if (pieces_.empty() || pieces_.back().is_long() || pieces_.back().frames.size() >= part_bytes) {
       pieces_.emplace_back();
+    }
     auto& answer = scratch_.fresh<wire::Answer>();
     answer.set_id(id);
     fill(answer);

@@ -184,8 +184,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     if (parser_.message().body.size() > server_.limits_.body_bytes) return refuse(too_large());
     if (charge_) charge_->set(Charge::connection_bytes + parser_.message().body.capacity());
     if (parser_.is_done()) return handle();
-    if (const auto within = charge_ ? answer_->caller->check_budget() : Result<>{}; !within)
+    if (const auto within = charge_ ? answer_->caller->check_budget() : Result<>{}; !within) {
       refuse(problem(within.error()));
+    }
   }
 
   Response too_large() const {
@@ -373,8 +374,9 @@ void Server::serve(net::StreamPtr stream) {
 }
 
 void Server::close_dismissed() {
-  for (const auto& connection : std::vector(connections_.begin(), connections_.end()))
+  for (const auto& connection : std::vector(connections_.begin(), connections_.end())) {
     connection->close_if_dismissed();
+  }
 }
 
 void Server::tick() {

@@ -51,8 +51,9 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     if (!in_flight_.empty() && ++stalled_ticks_ * session_tick > session_patience) return close();
     const Cursor now = caller->store.cursor();
     const auto is_paused = [](const auto& each) { return each.second->is_paused(); };
-    if (feeds_.empty() || now == reported_ || outbox_.bytes() > 0 || std::ranges::any_of(feeds_, is_paused))
+    if (feeds_.empty() || now == reported_ || outbox_.bytes() > 0 || std::ranges::any_of(feeds_, is_paused)) {
       return;
+    }
     reported_ = now;
     outbox_.add(0, [&](wire::Answer& answer) {
       wire::encode(now, *answer.mutable_progress());
@@ -151,8 +152,9 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
   }
 
   void fail(std::uint64_t id, const Error& error, const std::string& what) {
-    if (error.code == Code::forbidden && all_.on_refusal_)
+    if (error.code == Code::forbidden && all_.on_refusal_) {
       all_.on_refusal_({caller->principal.name, peer_, what, error.message});
+    }
     outbox_.add(id, [&](wire::Answer& answer) { wire::encode(error, *answer.mutable_error()); });
   }
 
@@ -280,8 +282,9 @@ void Sessions::serve(net::StreamPtr stream, CallerPtr caller, const std::string&
   if (caller->is_dismissed) return stream->close();
   const std::pair key(caller->principal.name, name);
   // What the earlier connection still brings could otherwise be applied after its repeat was refused.
-  if (const auto earlier = named_.find(key); earlier != named_.end())
+  if (const auto earlier = named_.find(key); earlier != named_.end()) {
     earlier->second->shared_from_this()->close();
+  }
   const auto session =
       std::make_shared<Session>(*this, std::move(stream), std::move(caller), name, std::move(peer));
   if (!name.empty()) named_[key] = session.get();
@@ -304,15 +307,17 @@ void Sessions::tick() {
 void add_session_route(Router& router, net::EventLoop& loop, Sessions& sessions) {
   router.add({"GET", "/_/ws", {"session"}, [&loop, &sessions](const ExchangePtr& exchange) {
                 const std::string& name = exchange->parameter("session");
-                if (name.size() > 64 || !is_word(name, ""))
+                if (name.size() > 64 || !is_word(name, "")) {
                   throw Error{Code::invalid, "A session's name is up to 64 letters and digits."};
+                }
                 net::StreamPtr stream = equal_ignoring_case(exchange->request.header("Upgrade"), "websocket")
                                             ? exchange->take_stream()
                                             : nullptr;
-                if (!stream)
+                if (!stream) {
                   throw Error{
                       Code::invalid,
                       "This path takes a WebSocket, as the first request of its connection. See il.proto."};
+                }
                 const std::string peer = stream->peer();
                 net::accept_websocket(
                     loop, std::move(stream), exchange->request,

@@ -46,8 +46,9 @@ class Requests {
   }
 
   Response answer() const {
-    if (is_dropped_)
+    if (is_dropped_) {
       return problem({Code::no_topic, "The topic was removed before a service had consumed the request."});
+    }
     std::vector<std::string> texts;
     for (std::size_t i = 0; i < outcomes_.size(); ++i) {
       texts.push_back(outcome_text(outcomes_[i], replies_[i]));

@@ -130,8 +130,9 @@ Result<std::string> write_topic_list(Draft& draft, const Operation& operation) {
   if (state.built_in(state.id_of(config->name)) != nullptr || is_reserved(config->name)) {
     return Error{Code::forbidden, "The topic name " + quote(config->name) + " belongs to the framework."};
   }
-  if (!may_write(state, draft.writer(), lower(config->name)))
+  if (!may_write(state, draft.writer(), lower(config->name))) {
     return no_right(draft.writer(), "write", config->name);
+  }
   const TopicConfig* existing = draft.topic(config->name);
   if (existing != nullptr) config->name = existing->name;
   if (is_put) {
@@ -162,8 +163,9 @@ Result<std::string> write_type_list(Draft& draft, const Operation& operation) {
                  "The key is the file's name, by which others import it, and none of Protobuf's own."};
   }
   const Json written = json_of(operation.value);
-  if (!dig(written, "proto").is_string())
+  if (!dig(written, "proto").is_string()) {
     return Error{Code::invalid, "Expected the text of a .proto file.", "/proto"};
+  }
   for (const auto& member : written.items()) {
     if (member.key() != "proto" && member.key() != "owner" && member.key() != "keepNewer") {
       return Error{Code::invalid, "Unknown field " + quote(member.key()) + ".",
@@ -227,8 +229,9 @@ Result<> check_types(Draft& draft) {
     const FileSource as_before = [&](const std::string& file) { return draft.before(types_topic, file); };
     if (was.type.empty() || (was == *topic && schemas.is_compiled_from(was.type_file, as_before))) continue;
     const auto before = earlier.type(was.type_file, was.type, as_before);
-    if (auto checked = before ? check_values(draft, *topic, *before, *after) : Result<>{}; !checked)
+    if (auto checked = before ? check_values(draft, *topic, *before, *after) : Result<>{}; !checked) {
       return checked;
+    }
   }
   return {};
 }

@@ -91,8 +91,9 @@ void Draft::put(std::string_view topic, std::string key, std::string value) {
 void Draft::erase(std::string_view topic, std::string key, std::string reply, Event::Kind kind) {
   const EntryPtr erased = get(topic, key);
   Overlay& target = *overlay(topic);
-  if (erased)
+  if (erased) {
     write(target, kind, std::move(key), std::move(reply), target.config.requests ? erased->writer : "");
+  }
 }
 
 Draft::OverlayPtr& Draft::overlay_to_replace(const std::string& name) {

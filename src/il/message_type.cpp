@@ -50,14 +50,16 @@ class Walk {
         key_field_(key_field),
         breaks_(breaks) {
     input_.PushLimit(static_cast<int>(bytes.size()));
-    if (key_field != nullptr && key_field->type() != Field::TYPE_STRING && !key_field->has_presence())
+    if (key_field != nullptr && key_field->type() != Field::TYPE_STRING && !key_field->has_presence()) {
       key = "0";
+    }
   }
 
   bool message(const pb::Descriptor& type, int depth) {
     if (depth > deepest_message) return fail(fmt::format("It is nested more than {} deep.", deepest_message));
-    if (type.well_known_type() == pb::Descriptor::WELLKNOWNTYPE_ANY)
+    if (type.well_known_type() == pb::Descriptor::WELLKNOWNTYPE_ANY) {
       return packed_message(*type.file()->pool(), depth);
+    }
     for (int i = 0; i < type.field_count(); ++i) {
       const Field& field = *type.field(i);
       const std::size_t zero = field.enum_type() != nullptr ? field.default_value_enum()->name().size()
@@ -109,14 +111,16 @@ class Walk {
   bool packed_message(const pb::DescriptorPool& pool, int depth) {
     const int size = input_.BytesUntilLimit();
     pb::Any any;
-    if (!any.ParseFromArray(bytes_.data() + input_.CurrentPosition(), size))
+    if (!any.ParseFromArray(bytes_.data() + input_.CurrentPosition(), size)) {
       return fail("The bytes are no Any.");
+    }
     has_special = input_.Skip(size);
     if (size == 0) return true;
     const pb::Descriptor* type =
         pool.FindMessageTypeByName(any.type_url().substr(any.type_url().rfind('/') + 1));
-    if (type == nullptr)
+    if (type == nullptr) {
       return fail("The type file neither defines nor imports " + quote(any.type_url()) + ".");
+    }
     Walk inner(any.value(), nullptr, breaks_);
     inner.name_bytes_ = name_bytes_;
     const bool fits = inner.message(*type, depth + 1);
@@ -135,8 +139,9 @@ class Walk {
     if (const auto broken = breaks_.find(&field); broken != breaks_.end()) return fail(broken->second);
     if (field.type() == Field::TYPE_GROUP) return fail("Groups have no form in JSON. Use a message.");
     const Wire::WireType expected = pb::internal::WireFormat::WireTypeForFieldType(field.type());
-    if (found != Wire::WIRETYPE_LENGTH_DELIMITED)
+    if (found != Wire::WIRETYPE_LENGTH_DELIMITED) {
       return found == expected ? number(field, found, depth) : misfit(field);
+    }
     int size = 0;
     if ((found != expected && !field.is_packable()) || !input_.ReadVarintSizeAsInt(&size) ||
         size > input_.BytesUntilLimit()) {
@@ -191,8 +196,9 @@ std::string why_broken(const Field& before, const Field* after) {
   if (before.is_repeated() != after->is_repeated() || before.is_map() != after->is_map()) {
     return "The field would change between single, repeated and map.";
   }
-  if (!oneof_of(*after).empty() && oneof_of(before) != oneof_of(*after))
+  if (!oneof_of(*after).empty() && oneof_of(before) != oneof_of(*after)) {
     return "The field would move into a oneof.";
+  }
   // Renaming is harmless, but two fields that trade numbers would trade their values.
   const Field* namesake = after->containing_type()->FindFieldByName(before.name());
   if (namesake != nullptr && namesake != after) return "The field would get another number.";
@@ -218,10 +224,11 @@ Result<> check_lists(const pb::Descriptor& type, const Json& value) {
       known.push_back(type.field(i)->name());
       if (type.field(i)->json_name() == name) field = type.field(i);
     }
-    if (field == nullptr)
+    if (field == nullptr) {
       return Error{Code::invalid,
                    type.full_name() + " has no field " + quote(name) + "." + suggestion(name, known),
                    pointer};
+    }
     if (given.is_null()) continue;
     if (field->is_repeated() && !(field->is_map() ? given.is_object() : given.is_array())) {
       return Error{Code::invalid, field->is_map() ? "Expected an object." : "Expected an array.", pointer};
@@ -340,8 +347,9 @@ Breaks MessageType::breaks_under(const MessageType& next) const {
     for (int i = 0; i < after->field_count(); ++i) {
       const Field* earlier = before->FindFieldByNumber(after->field(i)->number());
       // No stored value has a field of the new type, so this only says that they need a look.
-      if (after->field(i)->is_required() && (earlier == nullptr || !earlier->is_required()))
+      if (after->field(i)->is_required() && (earlier == nullptr || !earlier->is_required())) {
         breaks[after->field(i)];
+      }
     }
   }
   return breaks;

@@ -36,8 +36,9 @@ std::string request_of(const Transaction& transaction) {
 
 Json outcomes_json(const Commit& commit) {
   Json outcomes = Json::array();
-  for (const Commit::Outcome& each : commit.outcomes)
+  for (const Commit::Outcome& each : commit.outcomes) {
     outcomes.push_back({each.key, each.revision, each.request});
+  }
   return outcomes;
 }
 
@@ -61,8 +62,9 @@ std::optional<Result<Commit>> answer_to_ticket(Draft& draft, const Transaction& 
       if (number != transaction.ticket.number) continue;
       if (digits.size() < text.size()) return repeat_of(*receipt, json_of(text.substr(digits.size())));
       Commit commit = repeat_of(*receipt, Json::array());
-      for (const Operation& each : transaction.operations)
+      for (const Operation& each : transaction.operations) {
         commit.outcomes.push_back({each.key, receipt->revision, false, true});
+      }
       return commit;
     }
   }

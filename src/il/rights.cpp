@@ -93,8 +93,9 @@ bool sees_key(const State& state, const Principal& principal, const std::string&
 
 bool sees_event(const State& state, const Principal& principal, const std::string& id, const Event& event) {
   if (principal.role != Role::none) return true;
-  if (may_read(state, principal, id))
+  if (may_read(state, principal, id)) {
     return sees_key(state, principal, id, event.entry->key, event.entry.get());
+  }
   return (event.requester == principal.name || event.kind == Event::Kind::drop) &&
          may_write(state, principal, id);
 }

@@ -17,7 +17,7 @@ struct StoreOptions {
   std::size_t history_bytes = std::size_t{16} << 20;
   /// The least that the log grows between checkpoints. It also grows by the size of the last one, so
   /// that checkpoints at most double what is written.
-  std::size_t checkpoint_bytes = std::size_t{16} << 20;
+  std::size_t checkpoint_bytes = std::size_t{64} << 20;
   Duration receipt_lifetime = std::chrono::hours(1);
   Bounds bounds;
 };

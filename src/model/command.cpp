@@ -67,17 +67,20 @@ Result<Command> parse_command(std::string_view text) {
       command.value = member.text;
     } else if (member.name == "objectRef") {
       object = name_in(member.text, longest_object);
-      if (!object)
+      if (!object) {
         return wrong(
             fmt::format("Expected a path such as \"/trips/42\", of up to {} bytes.", longest_object));
+      }
     } else if (member.name == "attributeId") {
       command.attribute = name_in(member.text, longest_attribute).value_or("");
-      if (command.attribute.empty())
+      if (command.attribute.empty()) {
         return wrong(fmt::format("Expected a whole number, or a name of up to {} bytes.", longest_attribute));
+      }
     } else if (member.name == "op") {
       const std::string word = lower(name_in(member.text, longest_attribute).value_or(""));
-      if (word != "set" && word != "create" && word != "delete")
+      if (word != "set" && word != "create" && word != "delete") {
         return wrong("Expected set, create or delete.");
+      }
       command.kind = word == "set"      ? Command::Kind::set
                      : word == "create" ? Command::Kind::create
                                         : Command::Kind::erase;
@@ -98,8 +101,9 @@ Result<Command> parse_command(std::string_view text) {
 Result<std::vector<Command>> parse_commands(std::string_view change_set) {
   std::vector<RawMember> written;
   for (const RawMember& member : raw_members(change_set)) {
-    if (member.name == "commands" && member.text.starts_with('['))
+    if (member.name == "commands" && member.text.starts_with('[')) {
       written = raw_members(member.text, most_commands + 1);
+    }
   }
   if (written.empty() || written.size() > most_commands) {
     return Error{Code::invalid, fmt::format("Expected an array of 1 to {} commands.", most_commands),
@@ -108,9 +112,10 @@ Result<std::vector<Command>> parse_commands(std::string_view change_set) {
   std::vector<Command> commands;
   for (const RawMember& each : written) {
     auto command = parse_command(each.text);
-    if (!command)
+    if (!command) {
       return Error{Code::invalid, command.error().message,
                    fmt::format("/commands/{}{}", commands.size(), command.error().pointer)};
+    }
     commands.push_back(std::move(*command));
   }
   return commands;

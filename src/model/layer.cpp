@@ -35,8 +35,9 @@ void Layer::set_change_set(Id id, std::string_view text) {
 }
 
 void Layer::forget_change_sets_before(Id id) {
-  while (!by_change_set_.empty() && by_change_set_.begin()->first < id)
+  while (!by_change_set_.empty() && by_change_set_.begin()->first < id) {
     set_change_set(by_change_set_.begin()->first, {});
+  }
 }
 
 void Layer::forget_snapshot() {
@@ -72,8 +73,9 @@ std::vector<const Command*> Layer::combined() const {
 
 Layer::Finding Layer::find(const std::string& object, const std::string& attribute) const {
   const auto* set = latest(Command{Command::Kind::set, object, attribute}.target());
-  if (is_deleted_after(object, set != nullptr ? std::optional(std::get<1>(set->first)) : std::nullopt))
+  if (is_deleted_after(object, set != nullptr ? std::optional(std::get<1>(set->first)) : std::nullopt)) {
     return {true};
+  }
   return {set != nullptr, set != nullptr ? &set->second.value : nullptr};
 }
 
@@ -97,8 +99,9 @@ Objects objects_of(std::span<const Layer> layers) {
 const std::string* value_in(std::span<const Layer> layers, const std::string& object,
                             const std::string& attribute) {
   for (std::size_t i = layers.size(); i > 0; --i) {
-    if (const Layer::Finding found = layers[i - 1].find(object, attribute); found.is_final)
+    if (const Layer::Finding found = layers[i - 1].find(object, attribute); found.is_final) {
       return found.value;
+    }
   }
   return nullptr;
 }

@@ -26,8 +26,9 @@ constexpr std::array<std::pair<const char*, std::uint64_t Head::*>, 11> head_num
 
 std::string to_text(const Head& head) {
   std::string text = fmt::format(R"({{"format":{},"lastAuthor":{})", format, json_string(head.last_author));
-  for (const auto& [name, member] : head_numbers)
+  for (const auto& [name, member] : head_numbers) {
     fmt::format_to(std::back_inserter(text), ",\"{}\":{}", name, head.*member);
+  }
   return text + (head.outer.empty() ? "" : ",\"outer\":" + dump(head.outer)) + "}";
 }
 
@@ -37,8 +38,9 @@ Head parse_head(std::string_view text) {
     throw Exception({Code::conflict, "The sandbox is stored in a newer format than this program reads."});
   }
   Head head{.last_author = text_of(dig(stored, "lastAuthor"))};
-  for (const auto& [name, member] : head_numbers)
+  for (const auto& [name, member] : head_numbers) {
     head.*member = static_cast<std::uint64_t>(integer_of(dig(stored, name)));
+  }
   for (const Json& id : dig(stored, "outer")) head.outer.push_back(static_cast<Id>(integer_of(id)));
   return head;
 }

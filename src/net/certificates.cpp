@@ -107,6 +107,7 @@ std::string authority_certificate(const std::string& key, Time from, Time until)
 std::string issue_certificate(const Authority& authority, const std::string& key,
                               const std::set<std::string>& names, Time from, Time until) {
   std::vector<std::string> alternatives;
+  alternatives.reserve(names.size());
   for (const std::string& name : names) alternatives.push_back((is_ip_address(name) ? "IP:" : "DNS:") + name);
   return sign("afd", key, &authority, from, until,
               {{NID_basic_constraints, "critical,CA:FALSE"},

@@ -43,7 +43,7 @@ std::string token_file_from_environment(const Url& url) {
 
 Result<std::string> read_token(std::string token, const std::string& file) {
   if (token.empty() && !file.empty()) {
-    const auto text = read_file(file, 4096);
+    auto text = read_file(file, 4096);
     if (!text) return text;
     token = without_bom(*text);
   }

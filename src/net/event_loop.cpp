@@ -5,6 +5,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <thread>
 
 namespace af::net {
 
@@ -43,7 +44,18 @@ Handle EventLoop::after(Duration delay, std::function<void()> work) {
 void EventLoop::run() {
   const auto keep_running = boost::asio::make_work_guard(*context_);
   context_->restart();
-  context_->run();
+  // Waking a thread that sleeps takes longer than most work here. So while events come in quick succession,
+  // this looks for the next for a moment, and lets any other thread have the core meanwhile.
+  constexpr Duration moment = std::chrono::microseconds(150);
+  for (bool is_busy = false; !context_->stopped();) {
+    const Instant idle_since = instant();
+    bool has_run = false;
+    while (is_busy && !(has_run = context_->poll() > 0) && instant() - idle_since < moment)
+      std::this_thread::yield();
+    if (has_run) continue;
+    context_->run_one();
+    is_busy = instant() - idle_since < 2 * moment;
+  }
 }
 
 void EventLoop::stop() {

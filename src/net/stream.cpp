@@ -138,8 +138,9 @@ std::shared_ptr<SocketStream> tcp_stream(tcp::socket socket, const TlsPtr& tls) 
   socket.set_option(tcp::no_delay(true), ignored);
   socket.set_option(tcp::socket::keep_alive(true), ignored);
   asio::ip::address peer = socket.remote_endpoint(ignored).address();
-  if (peer.is_v6() && peer.to_v6().is_v4_mapped())
+  if (peer.is_v6() && peer.to_v6().is_v4_mapped()) {
     peer = asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6());
+  }
   return std::make_shared<SocketStream>(Socket(std::move(socket)), tls, peer);
 }
 

@@ -123,8 +123,9 @@ class WebSocket final : public Stream, public std::enable_shared_from_this<WebSo
                                const error_code& error, std::size_t size) mutable {
                              if (error) return done(Error{Code::unavailable, error.message()});
                              filled += size;
-                             if (filled > 0 && (filled == buffer.size() || self->socket.is_message_done()))
+                             if (filled > 0 && (filled == buffer.size() || self->socket.is_message_done())) {
                                return done(filled);
+                             }
                              self->read_from(filled, buffer, std::move(done));
                            });
   }
@@ -155,8 +156,9 @@ void open_websocket(EventLoop& loop, StreamPtr stream, const std::string& host, 
       *response, host, target, [opened, response, done = std::move(done)](const error_code& error) {
         if (!error) return done(StreamPtr(opened));
         opened->close();
-        if (error != websocket::error::upgrade_declined)
+        if (error != websocket::error::upgrade_declined) {
           return done(Error{Code::unavailable, error.message()});
+        }
         const std::string detail = printable(text_of(dig(json_of(response->body()), "detail")));
         done(Error{response->result_int() == 401 ? Code::unauthenticated : Code::unavailable,
                    detail.empty() ? fmt::format("what answers with {} is not afd", response->result_int())

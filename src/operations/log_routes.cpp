@@ -202,8 +202,9 @@ void stream_logs(const Context& context, const gateway::ExchangePtr& exchange) {
   if (services.empty()) throw Error{Code::invalid, "Name at least one service."};
   for (const std::string& name : services) {
     exchange->caller->need_key(reconcile::topic::desired, name);
-    if (!is_managed(context, name, context.swarm().service(name)))
+    if (!is_managed(context, name, context.swarm().service(name))) {
       exchange->caller->need_admin("read the logs of a service that this IL does not manage");
+    }
     if (context.swarm().service(name) == nullptr && !context.catalog.dossier(name).desired) {
       throw Error{Code::not_found, "There is no service " + quote(name) + ".", "", name};
     }

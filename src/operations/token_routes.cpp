@@ -107,8 +107,9 @@ void list_tokens(const ExchangePtr& exchange) {
 void revoke_token(const ExchangePtr& exchange) {
   exchange->caller->need_admin("revoke tokens");
   const std::string& name = exchange->arguments[0];
-  if (name == "admin")
+  if (name == "admin") {
     throw Error{Code::invalid, "To replace the admin's token, delete admin.token and restart afd."};
+  }
   Transaction transaction{.idempotency = exchange->idempotency()};
   transaction.require(il::tokens_topic, name, Condition::present);
   name.starts_with(il::service_prefix)

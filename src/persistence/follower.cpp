@@ -29,9 +29,9 @@ void settle_callbacks(Il& il) {
   reached.get_future().wait();
 }
 
-/// States are observed afresh after a restore, and reports are this service's own.
+/// States are observed afresh after a restore.
 bool is_left_out(const std::string& id) {
-  return id == "afcurrentstates" || id == "afbackups";
+  return id == "afcurrentstates";
 }
 
 }  // namespace
@@ -75,13 +75,15 @@ void Follower::read_choice() {
 
 void Follower::check_origin() {
   const Cursor now = il_.list(il::topics_topic, {.limit = 0}).value().cursor;
-  if (il_.il_id() != origin_.il_id)
+  if (il_.il_id() != origin_.il_id) {
     throw MustCopyAnew{"This is another IL than the one that was backed up.", true};
+  }
   if (now.epoch != origin_.cursor.epoch) throw MustCopyAnew{"The IL was restored.", true};
   if (now.revision < origin_.cursor.revision) throw MustCopyAnew{went_back, true};
   const auto listed_by = read_file(writer_.folder() / list_file);
-  if (!equal_ignoring_case(listed_by ? *listed_by : il::topics_topic, settings_.topics_list))
+  if (!equal_ignoring_case(listed_by ? *listed_by : il::topics_topic, settings_.topics_list)) {
     throw MustCopyAnew{"topicsListTopic has changed."};
+  }
   read_choice();
   expects_last_ = true;
 }
@@ -138,8 +140,9 @@ void Follower::take(const Update& update) {
   il::Change change{update.cursor.revision};
   bool defines = false;
   for (const Event& event : update.events) {
-    if (chosen_ && equal_ignoring_case(event.topic, settings_.topics_list))
+    if (chosen_ && equal_ignoring_case(event.topic, settings_.topics_list)) {
       throw MustCopyAnew{"The list of topics has changed."};
+    }
     if (event.kind == Event::Kind::drop && !is_new_ && !holds_requests(lower(event.topic))) {
       flush();
       shelf_.keep_removed(writer_, lower(event.topic), service::now());
@@ -152,7 +155,7 @@ void Follower::take(const Update& update) {
   origin_.cursor = update.cursor;
   origin_.time = time;
   if (change.events.empty()) return;
-  last_change_ = change.revision;
+  if (change.events[0].topic != il::backups_topic) last_change_ = change.revision;
   unsaved_.push_back(std::move(change));
   // What is saved of the next transaction depends on it.
   if (defines) flush();
@@ -173,15 +176,17 @@ void Follower::step(Duration patience) {
       continue;
     }
     flush();
-    if (update.error().code == Code::list_again)
+    if (update.error().code == Code::list_again) {
       throw MustCopyAnew{"The IL no longer has the changes since the last one that was saved."};
+    }
     throw Exception(update.error());
   }
   const Time now = service::now();
   const bool is_back = awaited_ != 0 && origin_.cursor.revision >= awaited_;
   if (!settings_.batches || is_back || unsaved_bytes_ > most_unsaved_bytes ||
-      std::chrono::abs(now - flushed_at_) > 1s)
+      std::chrono::abs(now - flushed_at_) > 1s) {
     flush();
+  }
   if (is_back) {
     awaited_ = 0;
     lag_ = std::max<Duration>(service::now() - reported_at_, {});

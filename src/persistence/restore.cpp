@@ -1,5 +1,7 @@
 #include "persistence/restore.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/json.hpp"
@@ -44,10 +46,12 @@ class Restorer {
   /// Returns false if the topic cannot be had as it was.
   bool define(const backup::Definition& definition) {
     Transaction transaction;
-    for (const auto& [file, text] : definition.types)
+    for (const auto& [file, text] : definition.types) {
       put_definition(transaction, il::types_topic, file, text);
-    if (!definition.name.empty())
+    }
+    if (!definition.name.empty()) {
       put_definition(transaction, il::topics_topic, definition.name, definition.config);
+    }
     const auto made = transaction.operations.empty() ? Commit{} : il_.commit(transaction);
     if (made) return true;
     if (made.error().code == Code::condition_failed) return define(definition);

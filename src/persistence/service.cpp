@@ -55,8 +55,9 @@ class Service {
         }
         const bool is_away = error.error.code == Code::unavailable || error.error.code == Code::in_doubt;
         if (!is_away && error.error.code != Code::storage_full) throw;
-        if (!wait_after(error.what(), !is_away || !has_followed_ || now() - in_touch_at_ > longest_outage))
+        if (!wait_after(error.what(), !is_away || !has_followed_ || now() - in_touch_at_ > longest_outage)) {
           return;
+        }
       } catch (const std::exception& error) {
         const bool is_full =
             is_full_disk(error) || std::filesystem::space(settings_.volume).available < (1U << 20U);
@@ -136,7 +137,6 @@ class Service {
     spdlog::info("{}copying all topics",
                  reason.why.empty() ? "" : reason.why + " Keeping what there is, and ");
     const backup::Origin last = origin_of_current();
-    const bool has_diverged = reason.has_diverged || has_lost_reports(last);
     Cursor reached;
     {
       Follower follower(il_, intake_, settings_, shelf_, shelf_.begin_set());
@@ -152,8 +152,8 @@ class Service {
     const auto restored = il_.get(il::backups_topic, backup::restored_key);
     const bool was_restored = restored && dig(json_of((*restored)->value), "Epoch") != last.cursor.epoch &&
                               il_.il_id() == last.il_id;
-    const bool is_earlier_state =
-        !has_diverged && last.cursor.epoch == reached.epoch && last.cursor.revision <= reached.revision;
+    const bool is_earlier_state = !reason.has_diverged && last.cursor.epoch == reached.epoch &&
+                                  last.cursor.revision <= reached.revision;
     is_verified_ = true;
     const Time time = now();
     shelf_.replace_current(is_earlier_state ? "snapshots" : "kept", time, was_restored);
@@ -177,11 +177,16 @@ class Service {
                                                              : backup::Origin{};
   }
 
-  /// An IL that went back in time, and has since passed the set's revision again, lacks the last reports.
-  bool has_lost_reports(const backup::Origin& last) {
+  /// An IL that went back in time, and has since passed the set's revision again, lacks the last report. This
+  /// comes before the next one is written.
+  void check_last_report() {
+    const backup::Reader set(shelf_.path(backup::current_set));
     const auto report = il_.get(il::backups_topic, settings_.name);
     if (!report && report.error().code != Code::not_found) throw Exception(report.error());
-    return last.time != Time{} && (!report || (*report)->time + 2 * idle_report_period < last.time);
+    set.read(lower(il::backups_topic), [&](const EntryPtr& saved) {
+      if (saved->key != settings_.name || (report && (*report)->time >= saved->time)) return;
+      throw MustCopyAnew{"This IL has not had the last changes that were saved.", true};
+    });
   }
 
   void catch_up(Follower& follower, Json report) {
@@ -213,10 +218,11 @@ class Service {
 
   void follow() {
     shelf_.check_whole(backup::current_set, !std::exchange(is_verified_, true));
+    check_last_report();
     snapshot_of_.reset();
     Follower follower(il_, intake_, settings_, shelf_, shelf_.path(backup::current_set));
     look_at_sets();
-    catch_up(follower, status("CatchingUp", ""));
+    catch_up(follower, status("CatchingUp", last_trouble_));
     has_followed_ = true;
     restore_job_.settle();
     last_trouble_.clear();
@@ -227,8 +233,9 @@ class Service {
     for (reported_at_ = {}; !await_signal_({}); follower.step(100ms)) {
       const Duration waited = std::chrono::abs(now() - reported_at_);
       if (follower.awaits_report() ||
-          waited < (reported_change == follower.last_change() ? idle_report_period : report_period))
+          waited < (reported_change == follower.last_change() ? idle_report_period : report_period)) {
         continue;
+      }
       if (std::chrono::abs(now() - kept_house_at) >= std::min<Duration>(settings_.snapshot_period, 10s)) {
         keep_house(follower);
         kept_house_at = now();

@@ -45,8 +45,9 @@ Settings read_settings() {
   if (contains(settings.restore_from, "..") || settings.restore_from.starts_with('/')) {
     throw std::runtime_error("restoreFrom is the name of a set, as afctl backup lists it");
   }
-  if (restore == "false" && !settings.restore_from.empty())
+  if (restore == "false" && !settings.restore_from.empty()) {
     throw std::runtime_error("restoreFrom needs restore=true or restore=overwrite");
+  }
   settings.service_id = setting("AF_SERVICE_ID");
   if (restore != "false") settings.restore_request = restore + " " + settings.restore_from;
   return settings;

@@ -52,8 +52,9 @@ void Shelf::keep_removed(backup::Writer& current, const std::string& id, Time no
 void Shelf::keep_before_overwrite(Time now) const {
   if (!fs::exists(path(backup::current_set))) return;
   fs::copy(path(backup::current_set), begin_set(), fs::copy_options::recursive);
-  for (const fs::directory_entry& each : fs::recursive_directory_iterator(path(backup::unfinished_set)))
+  for (const fs::directory_entry& each : fs::recursive_directory_iterator(path(backup::unfinished_set))) {
     sync_path(each);
+  }
   move(backup::unfinished_set, backup::set_name("removed", now) + "-overwritten");
 }
 

@@ -54,12 +54,14 @@ Claim claim_of(const spec::Document& service) {
 std::vector<std::pair<std::string, std::string>> things_used_by(const Json& service) {
   std::vector<std::pair<std::string, std::string>> things;
   for (const Json& mount : dig(spec::container_of(service), "Mounts")) {
-    if (dig(mount, "Type") == "volume" && mount.contains("Source"))
+    if (dig(mount, "Type") == "volume" && mount.contains("Source")) {
       things.emplace_back("Volume", text_of(mount["Source"]));
+    }
   }
   for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
-    for (std::string& name : spec::references(service, kind))
+    for (std::string& name : spec::references(service, kind)) {
       things.emplace_back(spec::name_of(kind), std::move(name));
+    }
   }
   return things;
 }

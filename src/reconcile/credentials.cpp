@@ -97,8 +97,9 @@ void settle_grant(il::Draft& draft, const spec::Document& service, bool with_new
   }
   grant.generation = keeps_token ? before.generation : draft.revision();
   grant.known_to = keeps_token ? before.known_to : "";
-  if (!writer.is_admin() && grant.known_to != writer.name)
+  if (!writer.is_admin() && grant.known_to != writer.name) {
     grant.known_to = grant.known_to.empty() ? writer.name : "*";
+  }
   std::string text = dump(to_json(grant));
   if (!stored || stored->value != text) draft.put(il::tokens_topic, key, std::move(text));
 }

@@ -151,16 +151,18 @@ class Guard {
       const std::optional<Claim> claim =
           counts_before ? before : parse_claim(draft_.get(topic::claims, claim_key(sort, name)));
       const std::string uses = fmt::format("uses the {} {}, ", lower(sort), quote(name));
-      if (claim != holder)
+      if (claim != holder) {
         return refusal(service.name, uses + "which belongs to " + holder_text(claim.value_or(Claim{})));
+      }
       if (sort != "Volume" && !is_declared(*spec::kind_of({{"Kind", sort}}), name, is_new)) {
         return refusal(
             service.name,
             uses +
                 "which is not declared here. Apply it too; only an admin may use what the swarm has besides");
       }
-      if (claim->privileged)
+      if (claim->privileged) {
         return refusal(service.name, uses + "which a service has used that only an admin may write");
+      }
       // A name that nobody has claimed may still be in use: by a plain container, or a service of others.
       const bool was_own = before.value_or(Claim{}) != Claim{};
       if (!was_own && !name.starts_with(prefix_for(holder))) {
@@ -195,8 +197,9 @@ Result<> check_reach(il::Draft& draft, Kind kind, const std::string& name) {
     }
   }
   if (!claim ||
-      (kind == Kind::service ? reaches_service(writer, name, *claim) : reaches(writer, name, *claim)))
+      (kind == Kind::service ? reaches_service(writer, name, *claim) : reaches(writer, name, *claim))) {
     return {};
+  }
   return out_of_reach(writer, kind, name, *claim);
 }
 
@@ -228,8 +231,9 @@ Result<> guard_changes(il::Draft& draft) {
       const std::string& name = event.entry->key;
       // A service that rolls for a new config was written by nobody.
       Result<> allowed = check_reach(draft, kind, name);
-      if (allowed)
+      if (allowed) {
         allowed = kind == Kind::service ? guard.check_service(name) : guard.check_object(kind, name);
+      }
       if (!allowed) return allowed;
     }
   }

@@ -70,8 +70,9 @@ bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retire
 std::map<std::string, CredentialFile> wanted_credentials(const Catalog& catalog) {
   std::map<std::string, CredentialFile> files;
   for (const auto& [service, grant] : catalog.grants()) {
-    for (const CredentialFile& file : credential_files(catalog.contact(), grant))
+    for (const CredentialFile& file : credential_files(catalog.contact(), grant)) {
       files.emplace(file.version.name, file);
+    }
   }
   return files;
 }

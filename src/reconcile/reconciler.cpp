@@ -172,8 +172,9 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
            : transaction.erase(topic::current, name);
   }
   // The token serves until the last container has gone, so that one can finish its work.
-  if (publishes && !status && catalog_.grants().contains(name))
+  if (publishes && !status && catalog_.grants().contains(name)) {
     transaction.erase(il::tokens_topic, grant_key(name));
+  }
   if (transaction.operations.empty()) return;
   // What was decided holds only for the desired state and the tombstone that it was decided from.
   transaction.require(topic::desired, name,

@@ -36,8 +36,9 @@ std::optional<Verdict> hold_restored(const View& view, Record& record) {
     return std::nullopt;
   }
   // Whether it differs is known only once its credentials are in the swarm.
-  if (view.live() != nullptr && progress.hold && progress.hold->reason == "CredentialsMissing")
+  if (view.live() != nullptr && progress.hold && progress.hold->reason == "CredentialsMissing") {
     return progress.hold;
+  }
   const std::vector<std::string>& fields = progress.gap.fields;
   std::string message =
       view.live() == nullptr ? "The backup has it, and the swarm has not. Resuming creates it."
@@ -46,8 +47,9 @@ std::optional<Verdict> hold_restored(const View& view, Record& record) {
                              (progress.gap.replaces_tasks ? ", and replaces its instances." : ".");
   if (view.live() != nullptr) message += " To keep what runs, adopt it or apply its present spec.";
   if (progress.hold && progress.hold->reason.ends_with("Missing") &&
-      progress.hold->reason != "CredentialsMissing")
+      progress.hold->reason != "CredentialsMissing") {
     message += " " + progress.hold->message;
+  }
   if (const std::string why =
           why_no_node(view.swarm, view.dossier().desired->blueprint.spec, record.service_id);
       !why.empty()) {

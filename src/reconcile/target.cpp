@@ -23,8 +23,9 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
     }
   } else {
     const auto& versions = kind == spec::Kind::config ? pins.configs : pins.secrets;
-    if (versions.contains(name))
+    if (versions.contains(name)) {
       return find_version(view.swarm, view.catalog, {kind, name, versions.at(name)});
+    }
   }
   return view.swarm.find_object(kind, name, [&](const swarm::Object& object) {
     // An old version of a config or secret may have the plain name. It is not what that name means now.
@@ -157,9 +158,10 @@ const swarm::Object* find_version(const swarm::Snapshot& swarm, const Catalog& c
   return swarm.find_object(
       version.kind, is_secret ? version.version : version.name, [&](const swarm::Object& object) {
         // Whoever declares a secret gives its ID, which must not lead to another's.
-        if (is_secret)
+        if (is_secret) {
           return object.id == version.version && object.owner == il_id &&
                  object.declared_name == version.name;
+        }
         if (object.kind == spec::Kind::secret && object.owner != il_id) return false;
         // A network of others is used as it is, as `docker stack deploy` does.
         const bool is_foreign_network = object.kind == spec::Kind::network && object.owner != il_id;

@@ -62,14 +62,16 @@ std::string_view member_of(std::string_view object, std::string_view name) {
 void check_conflicts(const History& history, const std::vector<const Command*>& commands, Id seen,
                      const std::string& where, const std::string& except_from = {}) {
   std::vector<std::string> targets = history.conflicts(commands, seen, except_from);
-  if (!targets.empty())
+  if (!targets.empty()) {
     throw Answer{"CONFLICT", fmt::format("{} changed {}.", where, join(targets)), std::move(targets)};
+  }
 }
 
 void check_size(const std::vector<const Command*>& commands, std::string_view what) {
   std::size_t bytes = 0;
-  for (const Command* command : commands)
+  for (const Command* command : commands) {
     bytes += command->text.size() + command->object.size() + command->attribute.size();
+  }
   if (commands.size() <= most_moved_commands && bytes <= most_moved_bytes) return;
   reject(fmt::format("One {} may move up to {} commands, of {} bytes.", what, most_moved_commands,
                      most_moved_bytes));
@@ -78,8 +80,9 @@ void check_size(const std::vector<const Command*>& commands, std::string_view wh
 void append(Step& step, History& history, const ChangeRequest& asked, const Entry& request) {
   const auto commands = model::parse_commands(asked.change_set);
   if (!commands) reject("At /cs" + commands.error().pointer + ": " + commands.error().message);
-  if (!member_of(asked.change_set, "continues").empty())
+  if (!member_of(asked.change_set, "continues").empty()) {
     reject("Only the change sets of an accept have the field continues.");
+  }
   const std::vector<const Command*> all = pointers_to(*commands);
   step.check_rights(history.sandbox().root, request.writer, all);
   check_conflicts(history, all, asked.seen, "Others have since");
@@ -154,8 +157,9 @@ void change(Step& step, const model::Sandbox& sandbox, const Entry& request) {
   const ChangeRequest asked = read_request(trim(request.value));
   History& history = step.history(sandbox);
   const model::Head& head = history.head();
-  if (asked.seen > head.next)
+  if (asked.seen > head.next) {
     reject(fmt::format("nextChangeSetId is {}, but the sandbox has only got to {}.", asked.seen, head.next));
+  }
   if (asked.seen != 0 && asked.seen < head.lost) {
     throw Answer{"CONFLICT",
                  "The sandbox is not persisted, and has lost its changes in a restart of the IL."};

@@ -30,15 +30,18 @@ void Desk::take(const Update& update) {
     needs_set_up_ |= event.topic == il::topics_topic || id.starts_with("sbmgmtlist");
     if (event.kind != Event::Kind::put) continue;
     needs_upkeep_ |= event.entry->key.starts_with(garbage_prefix);
-    if (id.starts_with(requests_prefix) || id.starts_with(commands_prefix))
+    if (id.starts_with(requests_prefix) || id.starts_with(commands_prefix)) {
       requests_.push_back({id, event.entry});
-    if (id.starts_with("sbnotifications") || id.starts_with("sbmgmtnotifications"))
+    }
+    if (id.starts_with("sbnotifications") || id.starts_with("sbmgmtnotifications")) {
       replies_[id].push_back(event.entry);
+    }
   }
   if (!update.snapshot) return;
   std::ranges::stable_sort(requests_, {}, [](const Pending& each) { return each.entry->revision; });
-  for (auto& [topic, replies] : replies_)
+  for (auto& [topic, replies] : replies_) {
     std::ranges::sort(replies, {}, [](const EntryPtr& each) { return each->revision; });
+  }
 }
 
 bool Desk::is_there(const Pending& pending) const {
@@ -63,8 +66,9 @@ void Desk::set_up(Step& step) const {
     const model::Sandbox top{root.name};
     step.draft.define({.name = model::commands_topic(root.name), .requests = true});
     for (const std::string& topic :
-         {"SBMgmtNotifications" + root.name, model::list_topic(root.name), top.store()})
+         {"SBMgmtNotifications" + root.name, model::list_topic(root.name), top.store()}) {
       step.draft.define({topic});
+    }
     if (step.draft.table("SBRights" + root.name) == nullptr) step.draft.define({"SBRights" + root.name});
     step.draft.define({model::Sandbox{.root = root.name, .persisted = false}.store(), false});
     step.make_topics(top, root.is_validated);
@@ -72,12 +76,14 @@ void Desk::set_up(Step& step) const {
     std::set<std::string> met = {lower(root.name)};
     for (const auto& [id, entry] : step.draft.entries(model::list_topic(root.name))) {
       if (id.size() > 64 || !is_word(id, "-_.") || !met.insert(lower(id)).second ||
-          step.draft.operations() > full_operations)
+          step.draft.operations() > full_operations) {
         continue;
+      }
       const model::Sandbox sandbox = model::listed_sandbox(root.name, *entry);
       if (const auto holder = step.holder_of(root.name + id);
-          !holder || !equal_ignoring_case(holder->root, root.name))
+          !holder || !equal_ignoring_case(holder->root, root.name)) {
         continue;
+      }
       step.history(sandbox);
       step.make_topics(sandbox, root.is_validated);
     }
@@ -112,25 +118,30 @@ Desk::Turn Desk::serve_change(Step& step, const Pending& request, Time now) {
   const Root* root = sandbox ? root_named(sandbox->root) : nullptr;
   // Another manager's, or in a topic that takes no reply until a creation has taken it over.
   if (!table.config.requests ||
-      (sandbox ? root == nullptr : std::ranges::none_of(settings_.roots, begins_it)))
+      (sandbox ? root == nullptr : std::ranges::none_of(settings_.roots, begins_it))) {
     return Turn::not_ours;
+  }
 
   const Entry& entry = *request.entry;
   const bool is_validated = root != nullptr && root->is_validated;
   const EntryPtr written = is_validated ? step.draft.get(sandbox->verdicts(), entry.key) : nullptr;
   const Json verdict = written ? json_of(written->value) : Json();
   const bool is_judged = dig(verdict, "revision") == entry.revision;
-  if (is_validated && !is_judged && now - entry.time < settings_.validator_patience)
+  if (is_validated && !is_judged && now - entry.time < settings_.validator_patience) {
     return Turn::awaits_verdict;
+  }
   attempt(step, request, "SBNotifications" + ending, sandbox, [&] {
     if (!sandbox) reject("No sandbox has this topic.");
-    if (is_validated && !is_judged)
+    if (is_validated && !is_judged) {
       reject("No validator has judged it within " + format_duration(settings_.validator_patience) + ".");
-    if (is_validated && dig(verdict, "status") != "OK")
+    }
+    if (is_validated && dig(verdict, "status") != "OK") {
       reject("The validator has refused it: " + text_of(dig(verdict, "message")).substr(0, 1000));
+    }
     // Of a member that stands twice, the validator may have read the other.
-    if (const auto tree = is_validated ? parse_json(entry.value) : Json(); !tree)
+    if (const auto tree = is_validated ? parse_json(entry.value) : Json(); !tree) {
       reject(tree.error().message);
+    }
     change(step, *sandbox, entry);
   });
   if (written) step.draft.erase(sandbox->verdicts(), entry.key);
@@ -143,8 +154,9 @@ void Desk::serve_requests(Step& step, Time now) {
   std::set<std::string> waiting;
   for (const Pending& request : requests_) {
     if (step.draft.operations() > full_operations || step.draft.bytes() > full_bytes ||
-        (singles_ > 0 && !planned_.empty()))
+        (singles_ > 0 && !planned_.empty())) {
       return;
+    }
     if (step.is_long) return;
     if (waiting.contains(request.topic) && request.topic.starts_with(requests_prefix)) continue;
     if (request.topic.starts_with(requests_prefix)) {
@@ -154,9 +166,10 @@ void Desk::serve_requests(Step& step, Time now) {
       if (waiting.contains(request.topic) || (subject && waiting.contains(lower(subject->requests())))) {
         waiting.insert(request.topic);
         // Nor may a later change overtake the command, in its sandbox or in that one's basis.
-        if (subject)
+        if (subject) {
           waiting.insert(
               {lower(subject->requests()), lower(model::Sandbox{root->name, subject->basis}.requests())});
+        }
         continue;
       }
       // It may make and remove topics, so it goes alone.
@@ -176,8 +189,9 @@ void Desk::drop_old_replies(Step& step, Time now) {
   const std::size_t room = step.draft.operations() + full_operations / 4;
   for (auto& [topic, replies] : replies_) {
     for (std::size_t i = 0; i < replies.size() && step.draft.operations() < room; ++i) {
-      if (replies.size() - i <= settings_.replies_kept && now - replies[i]->time < settings_.reply_life)
+      if (replies.size() - i <= settings_.replies_kept && now - replies[i]->time < settings_.reply_life) {
         break;
+      }
       if (i == 0 && !is_ours(step, topic)) break;
       if (step.draft.get(topic, replies[i]->key) != replies[i]) continue;
       step.draft.depend_on(topic, replies[i]->key);
@@ -207,8 +221,9 @@ bool Desk::clear_away(Step& step, Time now) const {
     if (!holder || root_named(holder->root) == nullptr) continue;
     for (const auto& [key, verdict] : at->second.entries) {
       if (has_room() && now - verdict->time > settings_.reply_life &&
-          !step.draft.get(holder->requests(), key))
+          !step.draft.get(holder->requests(), key)) {
         spare.emplace_back(at->first, key);
+      }
     }
   }
   for (const auto& [topic, key] : spare) {
@@ -243,8 +258,9 @@ Transaction Desk::plan(Time now) {
 
 void Desk::note_refusal(const Error& error) {
   // Without a request, it is the service's own upkeep that the IL does not allow.
-  if (planned_.empty() || (planned_[0] == refused_ && std::exchange(is_refused_twice_, true)))
+  if (planned_.empty() || (planned_[0] == refused_ && std::exchange(is_refused_twice_, true))) {
     throw Exception(error);
+  }
   if (planned_[0] == refused_) return;
   if (singles_ == 0) {
     singles_ = planned_.size();

@@ -44,8 +44,9 @@ History::History(Draft& draft, model::Sandbox sandbox, const std::function<Bases
     is_changed_ = true;
   }
   // Change sets that someone else has put there keep their ids.
-  if (const std::vector<EntryPtr> last = latest(1); !last.empty())
+  if (const std::vector<EntryPtr> last = latest(1); !last.empty()) {
     head_.next = std::max(head_.next, *model::id_in(last[0]->key) + 1);
+  }
 }
 
 std::vector<std::string> History::conflicts(const std::vector<const Command*>& commands, Id seen,
@@ -62,8 +63,9 @@ std::vector<std::string> History::conflicts(const std::vector<const Command*>& c
     const Id after = std::max(id + 1, id < head_.cancelled_since ? head_.cancelled_before
                                       : id < head_.cancelled     ? head_.cancelled
                                                                  : 0);
-    if (after > seen)
+    if (after > seen) {
       found.insert(model::describe_target(std::string_view(touched.key).substr(prefix.size())));
+    }
     return found.size() < most_named;
   };
   std::set<std::string> scanned;
@@ -99,8 +101,9 @@ model::Layer History::layer() const {
     layer.set_snapshot(entry.key.substr(prefix.size()), entry.value);
     return true;
   });
-  for (const EntryPtr& entry : latest(SIZE_MAX))
+  for (const EntryPtr& entry : latest(SIZE_MAX)) {
     layer.set_change_set(*model::id_in(entry->key), entry->value);
+  }
   return layer;
 }
 
@@ -122,8 +125,9 @@ void History::touch(const Command& command, Id id, const std::string& from) {
   const std::string key = sandbox_.index_prefix(head_) + command.target();
   const EntryPtr before = draft_.get(store_, key);
   if (std::string text = from.empty() ? std::to_string(id) : fmt::format("[{},\"{}\"]", id, lower(from));
-      !before || before->value != text)
+      !before || before->value != text) {
     draft_.put(store_, key, std::move(text));
+  }
 }
 
 void History::append(std::string text, const std::vector<const Command*>& commands, const std::string& author,
@@ -217,8 +221,9 @@ void History::fold() {
         // This only saves room: whatever stays is older than the deletion, and so does not count.
         const std::string below = prefix + model::beneath(commands[i].object);
         for (auto each = writes.lower_bound(below); each != writes.end() && each->first.starts_with(below);
-             ++each)
+             ++each) {
           each->second.clear();
+        }
         draft_.scan(store_, below, [&](const Entry& entry) {
           return writes.size() < most_writes && (writes[entry.key].clear(), true);
         });
@@ -229,8 +234,9 @@ void History::fold() {
     head_.folded = *id + 1;
     --head_.unfolded;
   }
-  for (auto& [key, text] : writes)
+  for (auto& [key, text] : writes) {
     text.empty() ? draft_.erase(store_, key) : draft_.put(store_, key, std::move(text));
+  }
 }
 
 void History::finish() {
@@ -238,8 +244,9 @@ void History::finish() {
   constexpr std::size_t roomy_bytes = std::size_t{8} << 20;
   if (!is_changed_) return;
   if (head_.unfolded >= undo_depth + fold_step && draft_.operations() < roomy_operations &&
-      draft_.bytes() < roomy_bytes)
+      draft_.bytes() < roomy_bytes) {
     fold();
+  }
   draft_.put(store_, sandbox_.head_key(), to_text(head_));
 }
 

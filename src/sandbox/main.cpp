@@ -16,8 +16,9 @@ std::vector<std::string> names_in(const char* variable, const std::string& other
   std::vector<std::string> names;
   for (const std::string& part : split(service::setting(variable, otherwise), ',')) {
     const std::string name(trim(part));
-    if (name.size() > 64 || !is_word(name, "-_."))
+    if (name.size() > 64 || !is_word(name, "-_.")) {
       throw std::runtime_error(fmt::format("{}: {} is no name of a root", variable, quote(name)));
+    }
     if (!name.empty()) names.push_back(name);
   }
   return names;
@@ -31,8 +32,9 @@ sandbox::Settings read_settings() {
   for (const std::string& name : names_in("validated", "")) {
     const auto root = std::ranges::find(settings.roots, lower(name),
                                         [](const sandbox::Root& each) { return lower(each.name); });
-    if (root == settings.roots.end())
+    if (root == settings.roots.end()) {
       throw std::runtime_error("validated: " + quote(name) + " is none of the roots");
+    }
     root->is_validated = true;
   }
   return settings;

@@ -13,8 +13,9 @@ constexpr std::size_t longest_id = 64;
 
 void check_fields(const Json& object, const std::vector<std::string>& known) {
   for (const auto& member : object.items()) {
-    if (std::ranges::count(known, member.key()) == 0)
+    if (std::ranges::count(known, member.key()) == 0) {
       reject("Unknown field " + quote(member.key()) + "." + suggestion(member.key(), known));
+    }
   }
 }
 
@@ -53,8 +54,9 @@ model::Sandbox create(Step& step, const Root& root, const std::string& id, const
     return *present;
   }
   check_unheld(step, root.name, id);
-  if (step.above(sandbox).size() > deepest_nesting)
+  if (step.above(sandbox).size() > deepest_nesting) {
     reject(fmt::format("Sandboxes may be nested up to {} deep.", deepest_nesting));
+  }
   step.make_topics(sandbox, root.is_validated, true);
   step.draft.depend_on(model::list_topic(root.name), id);
   const std::string& name = text_of(dig(info, "name"));
@@ -74,8 +76,9 @@ void remove(Step& step, const Root& root, const std::string& id, const Entry& re
   const model::Sandbox sandbox = listed.value_or(model::Sandbox{root.name, id});
   for (const auto& [key, entry] : step.draft.entries(model::list_topic(root.name))) {
     if (!equal_ignoring_case(model::listed_sandbox(root.name, *entry).basis, id) ||
-        equal_ignoring_case(key, id))
+        equal_ignoring_case(key, id)) {
       continue;
+    }
     reject(fmt::format("{} is the basis of {}. Remove that first.", id, key));
   }
   const std::array topics = {sandbox.requests(), sandbox.notifications(), sandbox.change_sets(),

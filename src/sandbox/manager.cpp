@@ -59,9 +59,10 @@ void Manager::plan() try {
   Transaction transaction = desk_.plan(service::now());
   is_serving_ = desk_.is_set_up();
   is_writing_ = !transaction.operations.empty();
-  if (is_writing_)
+  if (is_writing_) {
     il_.commit(std::move(transaction),
                lifetime_->guard([this](const Result<Commit>& commit) { finish(commit); }));
+  }
 } catch (const std::exception& error) {
   end(error.what());
 }
@@ -70,8 +71,9 @@ void Manager::finish(const Result<Commit>& commit) try {
   is_writing_ = false;
   if (commit) {
     desk_.note_success();
-    for (const Commit::Outcome& outcome : commit->outcomes)
+    for (const Commit::Outcome& outcome : commit->outcomes) {
       awaited_ = std::max(awaited_, outcome.changed ? outcome.revision : 0);
+    }
     return plan_after({});
   }
   // Conditions keep a plan from taking effect twice, so it is safe to plan again whatever has happened.

@@ -28,8 +28,9 @@ std::vector<const Command*> pointers_to(const std::vector<Command>& commands) {
 
 std::optional<model::Sandbox> Step::find(const std::string& root, const std::string& id) const {
   if (id.empty() || equal_ignoring_case(id, root)) return model::Sandbox{root};
-  if (const EntryPtr exact = draft.get(model::list_topic(root), id))
+  if (const EntryPtr exact = draft.get(model::list_topic(root), id)) {
     return model::listed_sandbox(root, *exact);
+  }
   for (const auto& [key, entry] : draft.entries(model::list_topic(root))) {
     if (equal_ignoring_case(key, id)) return model::listed_sandbox(root, *entry);
   }
@@ -39,7 +40,10 @@ std::optional<model::Sandbox> Step::find(const std::string& root, const std::str
 std::optional<model::Sandbox> Step::holder_of(const std::string& ending) const {
   const std::string lists = lower(model::list_prefix);
   const Tables& tables = draft.tables();
-  std::optional<model::Sandbox> holder;
+  // Only a command changes the lists, and a step has no request after one.
+  const auto [known, is_new] = holders_.try_emplace(ending);
+  std::optional<model::Sandbox>& holder = known->second;
+  if (!is_new) return holder;
   // A root's own name comes after the shorter ones with which it begins, and so wins.
   for (auto at = tables.lower_bound(lists); at != tables.end() && at->first.starts_with(lists); ++at) {
     const std::string root = at->second.config.name.substr(lists.size());
@@ -82,8 +86,9 @@ Bases Step::bases_of(const model::Sandbox& sandbox) const {
 
 History& Step::basis_of(const model::Sandbox& sandbox) {
   const auto basis = find(sandbox.root, sandbox.basis);
-  if (!basis || equal_ignoring_case(basis->id, sandbox.id))
+  if (!basis || equal_ignoring_case(basis->id, sandbox.id)) {
     reject("Its basis " + quote(sandbox.basis) + " is no other sandbox.");
+  }
   return history(*basis);
 }
 
@@ -111,8 +116,9 @@ void Step::check_rights(const std::string& root, const std::string& writer,
   }
   for (const Command* command : commands) {
     const std::string place = model::beneath(command->object);
-    if (std::ranges::any_of(parts, [&](const std::string& part) { return place.starts_with(part); }))
+    if (std::ranges::any_of(parts, [&](const std::string& part) { return place.starts_with(part); })) {
       continue;
+    }
     reject(fmt::format("{} has no right to change {}. See the topic SBRights{}.", writer,
                        model::describe_target(command->target()), root));
   }

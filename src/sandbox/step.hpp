@@ -55,6 +55,7 @@ class Step {
 
  private:
   std::map<std::string, History> histories_;
+  mutable std::map<std::string, std::optional<model::Sandbox>> holders_;
 };
 
 std::string reply_text(const Answer& answer, Id next);

@@ -25,9 +25,15 @@ Draft::~Draft() {
   for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
 }
 
-const Table* Draft::table(const std::string& topic) const {
+Table* Draft::find(const std::string& topic) const {
+  const auto [known, is_new] = found_.try_emplace(topic);
+  if (!is_new) return known->second;
   const auto found = tables_.find(lower(topic));
-  return found == tables_.end() ? nullptr : &found->second;
+  return known->second = found == tables_.end() ? nullptr : &found->second;
+}
+
+const Table* Draft::table(const std::string& topic) const {
+  return find(topic);
 }
 
 const Entries& Draft::entries(const std::string& topic) const {
@@ -46,8 +52,9 @@ void Draft::scan(const std::string& topic, const std::string& prefix,
                  const std::function<bool(const Entry&)>& visit) const {
   const Entries& all = entries(topic);
   for (auto at = all.lower_bound(prefix);
-       at != all.end() && at->first.starts_with(prefix) && visit(*at->second);)
+       at != all.end() && at->first.starts_with(prefix) && visit(*at->second);) {
     ++at;
+  }
 }
 
 void Draft::depend_on(const std::string& topic, const std::string& key) {
@@ -65,12 +72,18 @@ void Draft::depend_on_definition(const std::string& topic) {
 }
 
 void Draft::set(const std::string& topic, const std::string& key, EntryPtr entry) {
-  Entries& all = tables_.at(lower(topic)).entries;
-  const auto place = [&all, key](EntryPtr value) {
-    value ? void(all.insert_or_assign(key, std::move(value))) : void(all.erase(key));
-  };
-  undo_.emplace_back([place, before = get(topic, key)] { place(before); });
-  place(std::move(entry));
+  Entries& all = find(topic)->entries;
+  const auto place = all.try_emplace(key).first;
+  if (!entry) {
+    undo_.emplace_back([&all, node = std::make_shared<Entries::node_type>(all.extract(place))] {
+      all.insert(std::move(*node));
+    });
+    return;
+  }
+  // An entry that a later write erases comes back as the same node.
+  undo_.emplace_back([&all, &own = *place, before = std::exchange(place->second, std::move(entry))] {
+    before ? void(own.second = before) : void(all.erase(all.find(own.first)));
+  });
 }
 
 void Draft::put(const std::string& topic, const std::string& key, std::string value) {
@@ -103,6 +116,7 @@ void Draft::define(il::TopicConfig config, bool starts_anew) {
       [this, id = place->first, is_new = is_new, before = std::exchange(place->second.config, config)] {
         is_new ? void(tables_.erase(id)) : void(tables_.at(id).config = before);
       });
+  found_.clear();
   transaction_.put(il::topics_topic, config.name, il::to_text(config));
 }
 
@@ -113,6 +127,7 @@ void Draft::drop(const std::string& topic) {
   undo_.emplace_back([this, node = std::make_shared<Tables::node_type>(tables_.extract(lower(topic)))] {
     tables_.insert(std::move(*node));
   });
+  found_.clear();
   transaction_.erase(il::topics_topic, topic);
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "il/topic.hpp"
@@ -56,12 +57,15 @@ class Draft {
   Transaction take() { return std::move(transaction_); }
 
  private:
+  Table* find(const std::string& topic) const;
   void set(const std::string& topic, const std::string& key, EntryPtr entry);
   void depend_on_definition(const std::string& topic);
 
   Tables& tables_;
   Transaction transaction_;
   std::size_t bytes_ = 0;
+  /// By the names that were asked for.
+  mutable std::unordered_map<std::string, Table*> found_;
   std::set<std::pair<std::string, std::string>> depended_;
   std::vector<std::function<void()>> undo_;
 };

@@ -40,8 +40,9 @@ std::string setting(std::string_view name, std::string otherwise) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string_view value = trim(text.substr(text.find('=') + 1));
-    if (equal_ignoring_case(text.substr(0, text.find('=')), name) && !value.empty())
+    if (equal_ignoring_case(text.substr(0, text.find('=')), name) && !value.empty()) {
       return std::string(value);
+    }
   }
   return otherwise;
 }

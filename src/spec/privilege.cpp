@@ -105,8 +105,9 @@ std::string first_forbidden(const AllowList& allowed, const Json& value, const s
   if (!value.is_structured() || inner == allowed.end() || !inner->first.starts_with(path + "/")) return path;
   // A mount's type says more than the options that follow from it.
   if (!dig(value, "Type").is_null()) {
-    if (std::string type = first_forbidden(allowed, value["Type"], path + "/Type"); !type.empty())
+    if (std::string type = first_forbidden(allowed, value["Type"], path + "/Type"); !type.empty()) {
       return type;
+    }
   }
   for (const auto& member : value.items()) {
     std::string found =

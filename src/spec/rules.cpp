@@ -89,8 +89,9 @@ void pattern(Json& pattern, Warnings&) {
 }
 
 void patterns(Json& patterns, Warnings&) {
-  if (patterns.size() > limit::patterns)
+  if (patterns.size() > limit::patterns) {
     throw Fault{fmt::format("A list may have up to {} patterns.", limit::patterns)};
+  }
 }
 
 void image(Json& image, Warnings&) {

@@ -122,6 +122,13 @@ class Sqlite final : public il::Storage {
       lock.unlock();
       std::exchange(job, {})();
       lock.lock();
+      // Under load the next batch comes at once, sooner than this thread would wake.
+      constexpr int looks = 200;
+      for (int i = 0; i < looks && jobs_.empty(); ++i) {
+        lock.unlock();
+        std::this_thread::yield();
+        lock.lock();
+      }
     }
   }
 

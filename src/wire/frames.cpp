@@ -203,8 +203,9 @@ Result<af::Transaction> decode(Transaction& transaction) {
     result.require(taken(each.mutable_topic()), taken(each.mutable_key()), each.revision());
   }
   for (Operation& each : *transaction.mutable_operations()) {
-    if (!Operation::Kind_IsValid(each.kind()))
+    if (!Operation::Kind_IsValid(each.kind())) {
       return af::Error{Code::invalid, "An operation is PUT, ERASE or REFUSE."};
+    }
     result.operations.push_back({static_cast<af::Operation::Kind>(each.kind()), taken(each.mutable_topic()),
                                  taken(each.mutable_key()), taken(each.mutable_value()), each.type()});
   }

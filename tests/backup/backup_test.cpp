@@ -81,8 +81,9 @@ TEST_CASE("a set reads as of its last transaction, whichever files a checkpoint 
       fs::copy_file(before / Journal::file_name, set / Journal::file_name,
                     fs::copy_options::overwrite_existing);
       for (const fs::directory_entry& file : fs::directory_iterator(before / "topics")) {
-        if (random() % 2 == 0)
+        if (random() % 2 == 0) {
           fs::copy_file(file, set / "topics" / file.path().filename(), fs::copy_options::overwrite_existing);
+        }
       }
     }
     REQUIRE(contents_of(set) == expected);

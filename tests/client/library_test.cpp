@@ -145,12 +145,14 @@ TEST_CASE("a pattern watch covers later topics, as far as they may be read") {
   Inbox<std::string> seen;
   const Handle watch = reader.watch({{"*"}}, [&](const Result<Update>& update) {
     if (update->snapshot) seen.add("snapshot");
-    for (const Event& event : update->events)
+    for (const Event& event : update->events) {
       seen.add(event.topic + "/" + event.entry->key + " by " + event.entry->writer);
+    }
   });
   seen.await(1);
-  for (const char* topic : {"Shut", "OpenA"})
+  for (const char* topic : {"Shut", "OpenA"}) {
     il.commit(Transaction{}.put("internalTopics", topic, "{}").put(topic, "k", "1")).value();
+  }
   CHECK(seen.await(3) ==
         std::vector<std::string>{"snapshot", "internalTopics/OpenA by admin", "OpenA/k by admin"});
 }

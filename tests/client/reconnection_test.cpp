@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <atomic>
 #include <catch2/catch.hpp>
 #include <csignal>
@@ -18,8 +20,9 @@ TEST_CASE("afd is killed under a writer and a watcher, and no change is lost, re
   std::atomic<int> failures = 0;
   const Handle watch = reader.watch({{"Counts"}}, [&](const Result<Update>& update) {
     failures += update ? 0 : 1;
-    for (const Event& event : update ? update->events : std::vector<Event>{})
+    for (const Event& event : update ? update->events : std::vector<Event>{}) {
       seen.add({std::stoi(event.entry->value), event.entry->revision});
+    }
   });
   reader.list("Counts").value();
 
@@ -93,8 +96,9 @@ TEST_CASE("a write is not sent again to another IL, and a view follows that one"
   il.put("Trips", "a", "1", [&](const Result<Commit>& commit) { outcome.add(code_of(commit)); });
   CHECK(il.il_id() == id);
   rig.afd->kill();
-  for (const char* file : {"il.db", "il.db-wal", "il.db-shm"})
+  for (const char* file : {"il.db", "il.db-wal", "il.db-shm"}) {
     std::filesystem::remove(rig.afd->data_folder() / file);
+  }
   rig.afd->start();
   CHECK(outcome.await(1)[0] == Code::in_doubt);
   CHECK(view.wait_until([&] { return view.get("old") == nullptr; }, std::chrono::minutes(1)));

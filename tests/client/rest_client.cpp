@@ -1,5 +1,7 @@
 #include "client/rest_client.hpp"
 
+#include <fmt/format.h>
+
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -17,8 +19,9 @@ Error problem_in(const net::HttpMessage& answer) {
   Error error{static_cast<Code>(std::ranges::find(words, text_of(dig(problem, "code"))) - words.begin()),
               text_of(dig(problem, "detail")), text_of(dig(problem, "pointer")),
               text_of(dig(problem, "key"))};
-  if (const std::size_t value = error.pointer.find("/value"); value != std::string::npos)
+  if (const std::size_t value = error.pointer.find("/value"); value != std::string::npos) {
     error.pointer.erase(0, value + 6);
+  }
   return error;
 }
 
@@ -116,8 +119,9 @@ class RestClient final : public Client {
                                          url_encode(range.prefix), url_encode(range.after), range.limit);
     send(request("GET", path), std::move(done), [](const net::HttpMessage& answer) {
       Listing listing{cursor_in(answer.header("AF-Cursor"))};
-      for (const RawMember& element : raw_members(answer.body))
+      for (const RawMember& element : raw_members(answer.body)) {
         listing.entries.push_back(entry_in(element.text));
+      }
       return listing;
     });
   }
@@ -125,13 +129,15 @@ class RestClient final : public Client {
   void commit(Transaction transaction, Done<Commit> done) override {
     net::HttpCall call = request("POST", "_/txn");
     call.request.body = transaction_text(transaction);
-    if (!transaction.idempotency.key.empty())
+    if (!transaction.idempotency.key.empty()) {
       call.request.headers.emplace_back("Idempotency-Key", transaction.idempotency.key);
+    }
     send(std::move(call), std::move(done), [](const net::HttpMessage& answer) {
       const Json body = json_of(answer.body);
       Commit commit{{.revision = body.at("revision")}};
-      for (const Json& each : body.at("results"))
+      for (const Json& each : body.at("results")) {
         commit.outcomes.push_back({each.at("key"), each.at("revision")});
+      }
       return commit;
     });
   }
@@ -158,7 +164,7 @@ class RestClient final : public Client {
   }
 
   template <class T, class Read>
-  void send(net::HttpCall call, Done<T> done, Read read) {
+  void send(net::HttpCall&& call, Done<T> done, Read read) {
     const std::uint64_t number = ++calls_;
     under_way_[number] = http_->send(std::move(call), [this, number, done = std::move(done),
                                                        read](const Result<net::HttpMessage>& answer) {

@@ -43,8 +43,9 @@ TEST_CASE("the seeds are written to the folder that AF_CORPUS names", "[.corpus]
   for (const auto& [name, inputs] : seeds()) {
     const std::filesystem::path folder = std::filesystem::path(environment("AF_CORPUS")) / name;
     std::filesystem::create_directories(folder);
-    for (std::size_t i = 0; i < inputs.size(); ++i)
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
       CHECK(std::ofstream(folder / std::to_string(i)) << inputs[i]);
+    }
   }
 }
 

@@ -60,8 +60,9 @@ struct Daemon {
     loop.run_for(std::chrono::seconds(3));
     const bool is_echoed = contains(input, "failed");
     // afd catches what a route or a hook throws, and answers so.
-    if (contains(sender.received, "\"afd failed on this") && !is_echoed)
+    if (contains(sender.received, "\"afd failed on this") && !is_echoed) {
       throw std::logic_error("an exception: " + sender.received);
+    }
   }
 
   test::ManualLoop loop;

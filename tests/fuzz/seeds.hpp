@@ -75,8 +75,8 @@ inline std::map<std::string, std::vector<std::string>> seeds() {
             R"({"conditions":[{"topic":"J","key":"a","exists":true}],"operations":[{"op":"put","topic":"R","key":"a","value":1}]})"),
         seed_request("POST /_/tokens", R"({"Name":"a","Stacks":["b"],"Expires":"1d"})") +
             seed_request("GET /_/tokens") + seed_request("DELETE /_/tokens/a"),
-        "PUT /J/values/a HTTP/1.1\r\nIf-Match: *\r\nIdempotency-Key: k\r\nTransfer-Encoding: "
-        "chunked\r\n\r\n1\r\n2\r\n0\r\n\r\n",
+        std::string("PUT /J/values/a HTTP/1.1\r\nIf-Match: *\r\nIdempotency-Key: k\r\nTransfer-Encoding: "
+                    "chunked\r\n\r\n1\r\n2\r\n0\r\n\r\n"),
         seed_request("PUT /internalTypes/values/t", type) +
             seed_request("GET /AFCurrentStates/values/web?wait=stable&revision=1")}},
       {"specs",

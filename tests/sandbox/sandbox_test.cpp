@@ -63,8 +63,9 @@ class Oracle {
       return any_pair(Json::array({old}), commands, have_one_target);
     };
     if (std::exchange(last_author_, author) == author &&
-        std::ranges::all_of(change_sets.back()["commands"], is_overwritten))
+        std::ranges::all_of(change_sets.back()["commands"], is_overwritten)) {
       change_sets.pop_back();
+    }
     change_sets.push_back(request["cs"]);
     touched_.push_back(commands);
     return "OK";
@@ -190,6 +191,7 @@ TEST_CASE("Table 9.6: three clients change and undo at random, and the result is
   CHECK(statuses["CONFLICT"] > 100);
   std::vector<Json> stored;
   const Listing change_sets = world.il.list("SBChangeSetsOnPPPaul").value();
+  stored.reserve(change_sets.entries.size());
   for (const EntryPtr& entry : change_sets.entries) stored.push_back(json_of(entry->value));
   CHECK(stored == oracle.change_sets);
   CHECK_FALSE(world.il.list(persisted ? "SBSnapshotsOnPP" : "SBScratchOnPP", {"snapshot/paul/"})
