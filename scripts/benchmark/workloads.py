@@ -110,6 +110,9 @@ def sandboxes(effort: Effort) -> list[Row]:
         check(length(afd, "Old") == sent, "the sandbox has not as many change sets as were accepted")
         for each in range(effort.rounds(5)):
             afd.ctl("sandbox", "create", f"New{each}")
+            # Only once it has as many replies as are kept does it do all the work of an old one.
+            while length(afd, f"New{each}") < 10_000:
+                measure(afd, f"New{each}")
             young.append(measure(afd, f"New{each}"))
             old.append(measure(afd, "Old"))
             young_views.append(measure(afd, f"New{each}", "get", 1)["p50_ms"])
@@ -119,8 +122,8 @@ def sandboxes(effort: Effort) -> list[Row]:
         Row(f"Durable change sets from {CLIENTS} clients", spread(rates, "/s"), target="at least 10,000/s",
             met=median(rates) >= 10_000),
         limit_row("Request to reply meanwhile, 99th percentile", [each["p99_ms"] for each in young + old], 5),
-        Row("The same after 100,000 change sets; peer: a new sandbox", spread(later, "/s"),
+        Row("The same after 100,000 change sets; peer: after 10,000", spread(later, "/s"),
             spread(rates, "/s"), f"{median(later) / median(rates):.2f}x"),
-        Row("Opening a view of it; peer: a new sandbox", spread(old_views, " ms"), spread(young_views, " ms"),
+        Row("Opening a view of it; peer: the same", spread(old_views, " ms"), spread(young_views, " ms"),
             f"{median(young_views) / median(old_views):.2f}x"),
     ]
