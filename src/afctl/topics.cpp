@@ -6,6 +6,7 @@
 #include "afctl/commands.hpp"
 #include "afctl/output.hpp"
 #include "base/text.hpp"
+#include "input/source.hpp"
 
 namespace af::afctl {
 namespace {
@@ -25,11 +26,12 @@ Exit put_types(const Arguments& arguments) {
     const std::string file = given.substr(equals + 1);
     names.push_back(equals != std::string::npos ? given.substr(0, equals)
                                                 : std::filesystem::path(file).filename().string());
-    std::string text(without_bom(read_input(file)));
-    if (!is_utf8(text) || text.find('\0') != std::string::npos) {
-      throw Stop{Exit::bad_input, quote(file) + " is not UTF-8."};
+    std::string text;
+    try {
+      text = input::clean_text(file, read_input(file));
+    } catch (const Error& error) {
+      throw Stop{Exit::bad_input, error.message};
     }
-    std::erase(text, '\r');
     operations.push_back(
         {{"op", "put"}, {"topic", "internalTypes"}, {"key", names.back()}, {"value", {{"proto", text}}}});
   }

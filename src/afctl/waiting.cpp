@@ -81,6 +81,8 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
     wait.note(name, value);
     view.note(name);
   };
+  // One that is gone before the watch begins brings no event.
+  for (const auto& [name, goal] : wait.goals()) view.note(name);
   bool has_snapshot = false;
   const auto on_event = [&](const TopicEvent& event) {
     if (event.type == "list-again") {

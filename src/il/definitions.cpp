@@ -163,7 +163,7 @@ Result<std::string> write_type_list(Draft& draft, const Operation& operation) {
                  "The key is the file's name, by which others import it, and none of Protobuf's own."};
   }
   const Json written = json_of(operation.value);
-  if (!dig(written, "proto").is_string()) {
+  if (trim(text_of(dig(written, "proto"))).empty()) {
     return Error{Code::invalid, "Expected the text of a .proto file.", "/proto"};
   }
   for (const auto& member : written.items()) {

@@ -1,11 +1,10 @@
 import os
-import socket
 
 import pytest
 
 pytest.register_assert_rewrite("harness", "wire")
 
-from harness import Afd, Lab, free_port, until  # noqa: E402
+from harness import Afd, Lab, forwarded_from_node_1, free_port  # noqa: E402
 
 
 @pytest.fixture
@@ -72,17 +71,6 @@ def afd(make_afd, lab):
 def reachable_afd(make_afd, lab):
     """An afd on node 1, where containers reach it. It keeps its port when it is started again."""
     afd = make_afd()
-    afd.port, afd.wrapper = free_port(), lab.command("in", 1)
-    afd.environment = {"LAB": lab.environment["LAB"]}
-    forward = lab.spawn("forward", 1, afd.port, afd.port)
-
-    def is_forwarded():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", afd.port)) == 0
-
-    try:
-        until(is_forwarded)
+    afd.port = free_port()
+    with forwarded_from_node_1(afd, lab):
         yield afd.start()
-    finally:
-        forward.terminate()
-        forward.wait()

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import time
 import urllib.parse
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -285,6 +286,24 @@ class Afd:
         out, err = process.communicate(stdin if isinstance(stdin, str) else json.dumps(stdin), 150)
         assert process.returncode == code, f"exit {process.returncode}\n{out}{err}"
         return subprocess.CompletedProcess(arguments, code, out, err)
+
+
+@contextmanager
+def forwarded_from_node_1(afd, lab):
+    """Makes `afd` start on the lab's first node, where containers reach it, and forwards its port."""
+    afd.wrapper, afd.environment = lab.command("in", 1), {"LAB": lab.environment["LAB"]}
+    forward = lab.spawn("forward", 1, afd.port, afd.port)
+
+    def is_forwarded():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", afd.port)) == 0
+
+    try:
+        until(is_forwarded)
+        yield afd
+    finally:
+        forward.terminate()
+        forward.wait()
 
 
 class UnixConnection(http.client.HTTPConnection):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 from contextlib import contextmanager
 from random import Random
 
@@ -27,7 +26,7 @@ from backups import (
     volume_on,
     with_settings,
 )
-from harness import ROOT, free_port, on_node, service, until
+from harness import forwarded_from_node_1, ROOT, free_port, on_node, service, until
 
 SPEC_OF_D8_8 = json.loads((ROOT / "tests/e2e/chakram/persistence_service_spec.json").read_text())
 
@@ -198,22 +197,12 @@ def test_the_runbook_after_the_loss_of_the_data_folder(reachable_afd, lab, tmp_p
 
 @contextmanager
 def afd_on_node_1(afd, lab):
-    """Keeps the port of `afd` forwarded to this lab."""
-    afd.wrapper, afd.environment = lab.command("in", 1), {"LAB": lab.environment["LAB"]}
-    forward = lab.spawn("forward", 1, afd.port, afd.port)
-
-    def is_forwarded():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", afd.port)) == 0
-
-    try:
-        until(is_forwarded)
-        yield afd.start()
-    finally:
-        if afd.process:
-            afd.kill()
-        forward.terminate()
-        forward.wait()
+    with forwarded_from_node_1(afd, lab):
+        try:
+            yield afd.start()
+        finally:
+            if afd.process:
+                afd.kill()
 
 
 def test_the_runbook_after_the_loss_of_the_swarm_too(own_lab, make_afd, tmp_path):

@@ -44,6 +44,15 @@ def typed(il, files):
     return il
 
 
+def test_a_type_file_is_read_alike_with_any_line_ends_but_not_when_empty(il, tmp_path):
+    file = tmp_path / "note.proto"
+    file.write_bytes(b'syntax = "proto3"; // A comment\rmessage Note {}\r')
+    il.ctl("type", "put", file)
+    il.ctl("topic", "create", "Notes", "--type", "Note")
+    file.write_bytes(b"")
+    assert ".proto file" in il.ctl("type", "put", f"other.proto={file}", code=2).stderr
+
+
 def test_a_value_is_json_at_the_edge_and_outlasts_a_restart(typed):
     events = typed.events("Runs")
     typed.ctl("topic", "put", "Runs", "-f", "-", stdin=VALUE)
