@@ -50,8 +50,9 @@ void EventLoop::run() {
   for (bool is_busy = false; !context_->stopped();) {
     const Instant idle_since = instant();
     bool has_run = false;
-    while (is_busy && !(has_run = context_->poll() > 0) && instant() - idle_since < moment)
+    while (is_busy && !(has_run = context_->poll() > 0) && instant() - idle_since < moment) {
       std::this_thread::yield();
+    }
     if (has_run) continue;
     context_->run_one();
     is_busy = instant() - idle_since < 2 * moment;
