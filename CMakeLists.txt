@@ -18,7 +18,6 @@ add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden)
 add_link_options(LINKER:--as-needed)
 
 include(GNUInstallDirs)
-set(CMAKE_INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 
 find_package(Boost 1.74 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -37,6 +36,7 @@ if(AF_PROGRAMS)
 endif()
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(AF_TESTS)
   enable_testing()

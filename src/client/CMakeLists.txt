@@ -9,11 +9,3 @@ target_compile_features(af-il PUBLIC cxx_std_20)
 target_include_directories(af-il PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 set_target_properties(af-il PROPERTIES EXPORT_NAME il VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-include(CMakePackageConfigHelpers)
-write_basic_package_version_file(afConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(TARGETS af-il EXPORT af)
-install(EXPORT af NAMESPACE af:: FILE afConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/af)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/afConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/af)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/af TYPE INCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/specs/il.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/af)
