@@ -152,7 +152,8 @@ def files_in(folder):
 
 
 def restore_afd(afd, backup, code=0):
-    return run(BUILD / "bin/afd", "restore", "--from", backup, "--data-dir", afd.folder, code=code)
+    place = ("--data-dir", afd.folder, *afd.store.flags())
+    return run(BUILD / "bin/afd", "restore", "--from", backup, *place, code=code)
 
 
 def create_typed_topics(afd, folder):

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -118,10 +119,12 @@ def exchange(connection, method, path, body=None, headers=None):
 class Events:
     """A stream of server-sent events, as (type, data, id)."""
 
-    def __init__(self, connection, path, headers):
+    def __init__(self, connection, path, headers, may_be_unavailable=False):
         self.connection = connection
         connection.request("GET", path, headers=headers)
         self.response = connection.getresponse()
+        if may_be_unavailable and self.response.status == 503:
+            raise ConnectionError("afd is unavailable")
         assert self.response.status == 200
         self.deadline = time.monotonic() + 100
 
@@ -146,7 +149,36 @@ class Events:
         return values
 
 
-class Afd:
+class Process:
+    """A server that has a `process` and a `log_file`."""
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def pause(self):
+        self.process.send_signal(signal.SIGSTOP)
+        until(lambda: "(stopped)" in Path(f"/proc/{self.process.pid}/status").read_text())
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
+    @property
+    def log(self):
+        return self.log_file.read_text()
+
+
+class InFolder:
+    """The embedded store. `etcd.FolderInEtcd` is the other."""
+
+    def flags(self):
+        return ()
+
+    def stopped(self):
+        pass
+
+
+class Afd(Process):
     def __init__(self, folder, *arguments, **environment):
         self.folder = Path(folder)
         self.arguments = arguments
@@ -155,6 +187,7 @@ class Afd:
         self.host = "127.0.0.1"
         self.port = 0
         self.wrapper = ()
+        self.store = InFolder()
         self.process = None
 
     def command(self):
@@ -164,38 +197,37 @@ class Afd:
             self.folder,
             "--listen",
             f"{self.host}:{self.port}",
+            *self.store.flags(),
             *self.arguments,
         ]
 
     def start(self, wrapper=()):
-        offset = len(self.log) if self.log_file.exists() else 0
+        return self.spawn(wrapper).until_listening()
+
+    def spawn(self, wrapper=()):
+        self.log_offset = len(self.log) if self.log_file.exists() else 0
         with self.log_file.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.wrapper, *wrapper, *self.command()],
                 stderr=log,
                 env=clean_environment(**self.environment),
             )
+        return self
 
+    def until_listening(self):
         def listening():
             assert self.process.poll() is None, self.log
-            return re.search(r"listening on (\S+:(\d+))", self.log[offset:])
+            return re.compile(r"listening on (\S+:(\d+))").search(self.log, self.log_offset)
 
         found = until(listening)
         self.url, self.port = found[1], int(found[2])
         self.token = (self.folder / "admin.token").read_text(encoding="utf-8-sig").strip()
         return self
 
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
     def stop(self):
         self.process.terminate()
         assert self.process.wait(30) == 0, self.log
-
-    @property
-    def log(self):
-        return self.log_file.read_text()
+        self.store.stopped()
 
     @property
     def auth(self):
@@ -317,8 +349,9 @@ class UnixConnection(http.client.HTTPConnection):
 
 
 class Lab:
-    def __init__(self, name):
+    def __init__(self, name, etcd=None):
         self.environment = clean_environment(LAB=name)
+        self.etcd, self.relays = etcd, []
 
     def command(self, *arguments):
         return [ROOT / "scripts/swarm-lab", *map(str, arguments)]
@@ -342,6 +375,27 @@ class Lab:
         self.run("up", nodes)
         self.host = self.run("host")
         self.until_ready()
+        if self.etcd:
+            self.lead_in(self.etcd.port)
+
+    def lead_in(self, port):
+        """Leads the first node's 127.0.0.1:PORT to ours, by way of a Unix socket."""
+        self.end_relays()
+        path = Path(self.host.removeprefix("unix://")).with_name("inward.sock")
+        outer = ["socat", f"UNIX-LISTEN:{path},fork", f"TCP:127.0.0.1:{port},nodelay"]
+        inner = ["socat", f"TCP-LISTEN:{port},bind=127.0.0.1,fork,reuseaddr,nodelay", f"UNIX-CONNECT:{path}"]
+        self.relays = [subprocess.Popen(outer, stderr=subprocess.DEVNULL), self.spawn("in", 1, *inner)]
+        until(lambda: path.exists() and f":{port} " in self.run("in", 1, "ss", "-ltn"))
+
+    def end_relays(self):
+        while self.relays:
+            relay = self.relays.pop()
+            relay.kill()
+            relay.wait()
+
+    def down(self):
+        self.end_relays()
+        self.run("down")
 
     def docker(self, *arguments, node=1, stdin=None):
         return self.run("in", node, "docker", *arguments, stdin=stdin)

@@ -231,6 +231,7 @@ def test_the_end_of_a_token_ends_all_that_it_has_open(il, ending):
     assert bystander.next()[1]["key"] == "later"
 
 
+@pytest.mark.embedded
 def test_no_token_is_stored_or_logged(il, narrow):
     made = il.ok("POST", "/_/tokens", {"Name": "once", "Read": ["*"]}, {"Idempotency-Key": "a"})["Token"]
     assert narrow.request("GET", f"/Trips/keys?token={narrow.token}").status == 400

@@ -14,7 +14,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, clean_environment, exchange, until
+from harness import BUILD, ROOT, InFolder, clean_environment, exchange, until
 
 BROKEN = (OSError, http.client.HTTPException)
 
@@ -55,10 +55,12 @@ def test_durable_and_atomic_under_kill_9_at_random_points(il):
         assert trips == il.ok("GET", "/Copies/values")
         stored = {entry["key"]: (entry["value"]["count"], entry["revision"]) for entry in trips}
         assert all(stored[writer] >= last for writer, last in acknowledged.items())
-    with sqlite3.connect(il.folder / "il.db") as database:
-        assert database.execute("SELECT head FROM il").fetchone()[0] > 0, "no checkpoint was ever made"
+    if isinstance(il.store, InFolder):
+        with sqlite3.connect(il.folder / "il.db") as database:
+            assert database.execute("SELECT head FROM il").fetchone()[0] > 0, "no checkpoint was ever made"
 
 
+@pytest.mark.embedded
 def test_durable_no_answer_leaves_before_its_sync(make_afd, tmp_path):
     trace = tmp_path / "trace"
     il = make_afd("--no-reconcile").start(
@@ -74,6 +76,7 @@ def test_durable_no_answer_leaves_before_its_sync(make_afd, tmp_path):
     assert re.fullmatch("S*(RS+A){20}S*", order), order
 
 
+@pytest.mark.embedded
 def test_durable_on_a_full_disk(make_afd, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
@@ -100,6 +103,7 @@ def test_durable_on_a_full_disk(make_afd, tmp_path):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.embedded
 def test_volatile_topics_lose_their_values_but_no_revision_is_used_twice(il):
     il.ok("PUT", "/internalTopics/values/Positions", {"durability": "VOLATILE"})
     last = il.ok("PUT", "/Positions/values/x", 1)["revision"]
@@ -187,6 +191,7 @@ def test_a_second_afd_on_the_folder_is_refused(il):
     il.ok("PUT", "/Trips/values/x", 1)
 
 
+@pytest.mark.embedded
 def test_a_newer_format_is_refused_untouched(il):
     il.stop()
     database = sqlite3.connect(il.folder / "il.db")
@@ -197,6 +202,7 @@ def test_a_newer_format_is_refused_untouched(il):
     assert hashlib.sha256((il.folder / "il.db").read_bytes()).digest() == before
 
 
+@pytest.mark.embedded
 def test_a_damaged_file_is_refused_rather_than_misread(il):
     il.ok("PUT", "/Trips/values/x", '"platform-7"')
     il.stop()

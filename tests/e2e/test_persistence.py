@@ -559,6 +559,7 @@ def test_two_services_cannot_share_a_volume(backup):
     assert exported(backup.until_saved().stop().volume) == DATA
 
 
+@pytest.mark.embedded
 def test_afd_restore_keeps_the_id_under_a_new_epoch_and_overwrites_no_il(il, backup):
     il.post(service("web"))
     before, desired = Wire(il).hello, il.ok("GET", "/AFDesiredStates/values")
