@@ -1,0 +1,100 @@
+// An answer that never ends, read line by line and asked for again when it breaks off.
+
+import {Problem, request} from './api.js';
+import {redraw, redrawSoon} from './dom.js';
+
+/** afd sends a heartbeat every 15 s. */
+const longestSilence = 35_000;
+const longestPause = 4000;
+/** After reading for this many milliseconds, the page gets a turn. */
+const longestTurn = 25;
+
+/** @param {number} milliseconds */
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/**
+ * @typedef {object} Reader
+ * @property {(signal: AbortSignal) => string | Promise<string>} path Asked before each attempt.
+ * @property {() => void} opened
+ * @property {(line: string) => void} line
+ */
+
+export class Connection {
+  /** Set from a failure until the next success. @type {{since: number, message: string} | null} */
+  trouble = null;
+  /** When the present answer began; Infinity while there is none. */
+  openSince = Infinity;
+  #reader;
+  #running = new AbortController();
+  #failures = 0;
+
+  /** @param {Reader} reader */
+  constructor(reader) {
+    this.#reader = reader;
+    document.addEventListener('visibilitychange', this.#restart);
+    this.#restart();
+  }
+
+  close() {
+    document.removeEventListener('visibilitychange', this.#restart);
+    this.#running.abort();
+  }
+
+  // A browser has six connections to a host for all its tabs, so a hidden one gives its own up.
+  #restart = () => {
+    this.#running.abort();
+    this.#running = new AbortController();
+    this.openSince = Infinity;
+    if (!document.hidden) this.#run(this.#running.signal);
+  };
+
+  /** @param {AbortSignal} stopped */
+  async #run(stopped) {
+    while (!stopped.aborted) {
+      const failure = await this.#read(stopped).catch((error) => error);
+      if (stopped.aborted) return;
+      this.openSince = Infinity;
+      const message = failure instanceof Problem ? failure.message : 'afd does not answer.';
+      this.trouble = {since: this.trouble?.since ?? Date.now(), message};
+      redraw();
+      await pause(Math.min(longestPause, 250 * 2 ** this.#failures++));
+    }
+  }
+
+  /** @param {AbortSignal} stopped */
+  async #read(stopped) {
+    const attempt = new AbortController();
+    const signal = AbortSignal.any([stopped, attempt.signal]);
+    const watch = () => setTimeout(() => attempt.abort(), longestSilence);
+    let watchdog = watch();
+    try {
+      const {body} = await request('GET', await this.#reader.path(signal), {signal});
+      const source = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
+      this.trouble = null;
+      this.#failures = 0;
+      this.openSince = Date.now();
+      this.#reader.opened();
+      redraw();
+      let rest = '';
+      let busy = 0;
+      for (let part = await source.read(); !part.done && !signal.aborted; part = await source.read()) {
+        const began = performance.now();
+        clearTimeout(watchdog);
+        watchdog = watch();
+        const lines = part.value.split('\n');
+        lines[0] = rest + lines[0];
+        rest = lines.pop() ?? '';
+        for (const line of lines) this.#reader.line(line);
+        redrawSoon();
+        busy += performance.now() - began;
+        if (busy > longestTurn) {
+          busy = 0;
+          await pause(0);
+        }
+      }
+    } finally {
+      clearTimeout(watchdog);
+      attempt.abort();
+    }
+  }
+}

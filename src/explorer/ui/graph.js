@@ -1,0 +1,125 @@
+// Lays out dependencies from left to right: what is needed stands before what needs it.
+
+/**
+ * A box, or without a name the gap through which a long edge passes a column.
+ * @typedef {{name: string, column: number, before: Slot[], x: number, y: number}} Slot
+ */
+
+export const box = {width: 152, height: 56};
+const columnGap = 40;
+const rowGap = 18;
+const groupGap = 28;
+
+/** The sets of names that edges connect. @param {Map<string, string[]>} needs */
+function groupsOf(needs) {
+  /** @type {Map<string, Set<string>>} */
+  const groups = new Map();
+  for (const [name, needed] of needs) {
+    for (const other of needed) {
+      const group = groups.get(other) ?? new Set([other]);
+      groups.set(other, group);
+      for (const member of [...(groups.get(name) ?? [name])]) groups.set(member, group.add(member));
+    }
+  }
+  return [...new Set(groups.values())];
+}
+
+/** @param {string[]} names @param {Map<string, string[]>} needs */
+function boxesOf(names, needs) {
+  /** @type {Map<string, Slot>} */
+  const boxes = new Map();
+
+  /** @param {string} name @returns {Slot} */
+  function boxOf(name) {
+    const known = boxes.get(name);
+    if (known) return known;
+    /** @type {Slot} */
+    const slot = {name, column: 0, before: [], x: 0, y: 0};
+    boxes.set(name, slot);
+    slot.before = (needs.get(name) ?? []).map(boxOf);
+    slot.column = Math.max(0, ...slot.before.map((each) => each.column + 1));
+    return slot;
+  }
+
+  const all = names.map(boxOf);
+  // What needs nothing moves up to its first user, which keeps its edges short.
+  for (const slot of all.filter(({before}) => before.length === 0)) {
+    slot.column = Math.min(...all.filter(({before}) => before.includes(slot)).map(({column}) => column - 1));
+  }
+  return all;
+}
+
+/** Leads each edge through the columns between its ends. @param {Slot[]} boxes */
+function connect(boxes) {
+  /** @type {Slot[][]} */
+  const columns = [];
+  /** @type {Slot[][]} */
+  const routes = [];
+  const add = (/** @type {Slot} */ slot) => (columns[slot.column] ??= []).push(slot);
+  for (const slot of boxes) {
+    add(slot);
+    slot.before = slot.before.map((start) => {
+      const route = [start];
+      for (let column = start.column + 1; column < slot.column; column++) {
+        route.push({name: '', column, before: route.slice(-1), x: 0, y: 0});
+        add(route[route.length - 1]);
+      }
+      routes.push([...route, slot]);
+      return route[route.length - 1];
+    });
+  }
+  return {columns: columns.filter(Boolean), routes};
+}
+
+/**
+ * Gives each slot its left edge and its middle, and returns the height.
+ * @param {Slot[][]} columns
+ * @param {number} top
+ */
+function place(columns, top) {
+  const room = (/** @type {Slot} */ slot) => (slot.name ? box.height : 0) + rowGap;
+  const heightOf = (/** @type {Slot[]} */ column) => column.reduce((sum, slot) => sum + room(slot), 0);
+  // Near what it needs, so that few edges cross.
+  const pull = (/** @type {Slot} */ {before}) =>
+    before.reduce((sum, slot) => sum + slot.y / before.length, 0);
+  const height = Math.max(...columns.map(heightOf));
+  for (const column of columns) {
+    let y = top + (height - heightOf(column)) / 2;
+    for (const slot of column.sort((a, b) => pull(a) - pull(b))) {
+      slot.x = slot.column * (box.width + columnGap);
+      slot.y = y + room(slot) / 2;
+      y += room(slot);
+    }
+  }
+  return height;
+}
+
+/** @param {Slot[]} route */
+function pathOf([first, ...rest]) {
+  const curves = rest.map((slot, at) => {
+    const bend = slot.x - columnGap / 2;
+    const from = (rest[at - 1] ?? first).y;
+    const end = slot.x + (slot.name ? -1 : box.width);
+    return `C${bend} ${from} ${bend} ${slot.y} ${slot.x - 6} ${slot.y}H${end}`;
+  });
+  return `M${first.x + box.width} ${first.y}${curves.join('')}m-5 -4l5 4l-5 4`;
+}
+
+/**
+ * Names without any edge are left out.
+ * @param {Map<string, string[]>} needs Free of circles, as afd keeps them.
+ */
+export function layOut(needs) {
+  let top = 0;
+  const groups = groupsOf(needs).map((group) => connect(boxesOf([...group].sort(), needs)));
+  for (const {columns} of groups) top += place(columns, top) + groupGap;
+  const boxes = groups.flatMap(({columns}) => columns.flat()).filter((slot) => slot.name);
+  return {
+    width: Math.max(0, ...boxes.map(({x}) => x + box.width)),
+    height: Math.max(0, top - groupGap),
+    boxes: boxes.map(({name, x, y}) => ({name, x, y: y - box.height / 2})),
+    edges: groups
+      .flatMap(({routes}) => routes)
+      .map((route) => ({from: route[0].name, to: route[route.length - 1].name, path: pathOf(route)})),
+  };
+}
