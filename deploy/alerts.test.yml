@@ -16,6 +16,7 @@ tests:
       - {series: 'af_services{job="afd", instance="a", state="Running"}', values: 3x70}
       - {series: 'af_services{job="afd", instance="a", state="Waiting"}', values: 1x10 0x60}
       - {series: 'af_services{job="afd", instance="a", state="Failed"}', values: 0x70}
+      - {series: 'af_backup_age_seconds{job="afd", name="saver", state="Following"}', values: 30x70}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[70m])', eval_time: 70m, exp_samples: []}
 
@@ -33,6 +34,8 @@ tests:
       - {series: 'af_services{job="afd", instance="b", state="RolledBack"}', values: 2x70}
       - {series: 'af_services{job="afd", instance="a", state="Pending"}', values: 1x70}
       - {series: 'af_services{job="afd", instance="a", state="Orphaned"}', values: 1x70}
+      - {series: 'af_backup_age_seconds{job="afd", name="silent", state="Following"}', values: 0+60x70}
+      - {series: 'af_backup_age_seconds{job="afd", name="full", state="Failing"}', values: 1x70}
     alert_rule_test:
       - alertname: AfServicesFailed
         eval_time: 1m
@@ -49,6 +52,7 @@ tests:
           - {labels: '{alertname="AfServicesFailed"}', value: 1}
           - {labels: '{alertname="AfServicesNotRunning"}', value: 1}
           - {labels: '{alertname="AfServicesUnmanaged"}', value: 1}
+          - {labels: '{alertname="AfBackupBehind"}', value: 2}
           - {labels: '{alertname="AfNoQuorum"}', value: 1}
           - {labels: '{alertname="AfNoLeader"}', value: 1}
           - {labels: '{alertname="AfMemberDown"}', value: 1}

@@ -42,6 +42,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.state }} services: {{ $value }}. Resume, adopt or prune them."
+      - alert: AfBackupBehind
+        expr: max by (job, name) (af_backup_age_seconds > 300 or af_backup_age_seconds{state="Failing"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.name }} does not back up. afctl backup says why."
 
   - name: af-cluster
     rules:
