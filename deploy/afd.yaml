@@ -24,6 +24,22 @@ maxDataSize: 4G
 # A swarm manager. Without this key: DOCKER_HOST, else the local socket.
 # dockerHost: unix:///var/run/docker.sock
 
+# Keep the IL in etcd, and serve it together with other nodes. List the nearest member first.
+# etcd: [https://10.0.0.1:2379, https://10.0.0.2:2379, https://10.0.0.3:2379]
+# etcdPrefix: /af/
+# etcdCa: /etc/af/etcd-ca.pem
+# etcdCert: /etc/af/etcd-cert.pem
+# etcdKey: /etc/af/etcd-key.pem
+# etcdUser: af
+# etcdPasswordFile: /etc/af/etcd-password
+
+# How afctl cluster shows this node. Without this key: the host's name.
+# nodeName: manager1
+
+# text or json; and debug, info, warning or error.
+logFormat: text
+logLevel: info
+
 # Serve topics only, and leave Docker alone.
 noReconcile: false
 

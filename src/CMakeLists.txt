@@ -13,7 +13,7 @@ target_link_libraries(af_options INTERFACE Boost::headers nlohmann_json::nlohman
 
 # One thread frees what another allocates, which is slow with glibc. Sanitizers need their own malloc.
 add_library(af_allocator INTERFACE)
-if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+if(AF_PROGRAMS AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   find_library(AF_MIMALLOC mimalloc REQUIRED)
   target_link_libraries(af_allocator INTERFACE ${AF_MIMALLOC})
 endif()
@@ -41,6 +41,11 @@ function(af_proto name file)
   add_dependencies(af_generated af_${name}_header)
 endfunction()
 
-foreach(part base net il storage wire model client gateway spec input swarm reconcile operations backup service persistence sandbox afd afctl)
+set(parts base net il wire model client)
+if(AF_PROGRAMS)
+  list(APPEND parts storage etcd gateway spec input swarm reconcile operations backup service persistence sandbox
+    scenario explorer afd afctl)
+endif()
+foreach(part IN LISTS parts)
   add_subdirectory(${part})
 endforeach()

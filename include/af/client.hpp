@@ -113,6 +113,9 @@ struct Ticket {
   std::uint64_t number = 0;
   /// If it was sent before: the IL's revision when the first connection that took it began.
   Revision first_sent = 0;
+  /// Set by an afd of a cluster: which connection brought it, and the IL's revision when that began.
+  std::uint64_t connection = 0;
+  Revision connected_at = 0;
 };
 
 /// Applies whole or not at all. Each operation sees those before it.

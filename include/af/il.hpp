@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -90,9 +91,10 @@ class AF_PUBLIC Il final : public Client {
   [[nodiscard]] Handle follow(WatchRequest request, Watcher watcher);
 
   /// Writes a request, and waits for its reply. One that no service has consumed in time is taken back,
-  /// and fails as `unavailable`. `type` is as in `Operation`.
+  /// and fails as `unavailable`. `stop` ends the wait early. `type` is as in `Operation`.
   Result<Reply> request(const std::string& topic, std::string value,
-                        std::chrono::milliseconds patience = std::chrono::seconds(10), std::string type = {});
+                        std::chrono::milliseconds patience = std::chrono::seconds(10), std::string type = {},
+                        const std::stop_token& stop = {});
   /// Answers the topic's requests, oldest first. Each takes effect once, however many programs serve it.
   /// `on_error` learns why requests cannot be answered, as when a right is missing or the token is revoked.
   [[nodiscard]] Handle serve(const std::string& topic, RequestHandler handler, OnError on_error = {});

@@ -15,10 +15,14 @@ namespace af::afctl {
 using Query = std::vector<std::pair<std::string, std::string>>;
 std::string path_of(const std::vector<std::string>& segments, const Query& query = {});
 
+/// Of the node that answered last.
+std::string url_in_use();
 HttpAnswer call(const HttpRequest& request);
 Json get_json(const std::string& path);
 /// Calls `on_line` for each line of a streamed answer.
-void read_lines(const std::string& path, const std::function<void(std::string_view)>& on_line);
+void read_lines(
+    const std::string& path, const std::function<void(std::string_view)>& on_line,
+    const std::function<bool()>& goes_on = [] { return true; });
 
 struct TopicEvent {
   /// `put`, `delete`, `drop`, `synced` or `list-again`.

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "afctl/commands.hpp"
+#include "afctl/completion.hpp"
 #include "afctl/output.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -59,6 +60,12 @@ class Commands {
         ->allow_extra_args(false)
         ->delimiter(',')
         ->check(not_empty());
+    return *this;
+  }
+
+  Commands& assignments(const std::string& name, std::vector<std::string> Arguments::*member,
+                        const std::string& help) {
+    app_->add_option(name, arguments_.*member, help)->type_name("NAME=VALUE")->allow_extra_args(false);
     return *this;
   }
 
@@ -277,6 +284,39 @@ void declare_sandboxes(CLI::App& app, Commands& commands) {
   command("remove", "Remove it, with its changes and topics");
 }
 
+void declare_tools(CLI::App& app, Commands& commands) {
+  commands.begin(app, "test", "Run scenarios; exits 0, 1 or 2 for PASS, FAIL or NOGO", run_scenarios)
+      .names("FILE", "Scenarios, in YAML", true)
+      .flag("--local", &Arguments::local, "Use an IL in memory, and no afd")
+      .assignments("--set", &Arguments::settings, "A variable of the environment, or one value of the matrix")
+      .option("--seed", &Arguments::seed, "N", "For pick, and for a sample of orders (default: 1)")
+      .option("--order", &Arguments::order, "ACTOR,...", "Run interleave in this order alone")
+      .option("--junit", &Arguments::junit, "FILE", "Write JUnit XML")
+      .option("--html", &Arguments::html, "FILE", "Write a report with sequence diagrams")
+      .example(
+          "  afctl test --local specs/scenarios/shop.yaml\n  afctl test --junit results.xml --set "
+          "image=shop:2 tests/*.yaml");
+  commands.begin(app, "monitor", "Show rates, delays and reply times of topics, live", monitor)
+      .names("TOPIC", "Topics or patterns; default: all", false)
+      .option("--interval", &Arguments::interval, "DURATION", "Default: 1s")
+      .option("--count", &Arguments::count, "N", "End after so many intervals")
+      .example("  afctl monitor 'SB*'");
+  commands.begin(app, "cluster", "Show the nodes of afd, their leader and their lag", show_cluster);
+  commands
+      .begin(app, "ui", "Print a link that signs in to the Explorer, once and within five minutes",
+             link_to_explorer)
+      .example("  xdg-open \"$(afctl ui)\"");
+  const auto print_script = [](const Arguments& arguments) {
+    for (const std::string& line : split(completion_script(arguments.key), '\n')) print(line);
+    return Exit::done;
+  };
+  commands
+      .begin(app, "completion", "Print a script that completes commands, flags, services and topics",
+             print_script)
+      .option("SHELL", &Arguments::key, "", "bash, zsh or fish")
+      .example("  source <(afctl completion bash)");
+}
+
 int stop_with(const Stop& stop, const Arguments& arguments) {
   for (const std::string& line : split(stop.message, '\n')) print_note("afctl: " + line);
   if (arguments.wants_json()) {
@@ -303,11 +343,17 @@ int run(int argc, char** argv) {
   declare_topics(app, commands);
   declare_access(app, commands);
   declare_sandboxes(app, commands);
+  declare_tools(app, commands);
   app.footer(
+      "Examples:\n  afctl apply -f compose.yml --stack shop --prune\n  afctl get\n  afctl logs -f web\n\n"
       "afd is found through AF_URL and AF_TOKEN or AF_TOKEN_FILE; one on this machine needs neither.\n"
       "Exit codes: 0 done, 1 failed or rolled back, 2 bad input, 3 timed out, 4 afd unreachable or outcome "
       "unknown.");
   try {
+    if (argc > 1 && std::string_view(argv[1]) == "__complete") {
+      for (const std::string& word : completions(app, {argv + 2, argv + argc})) print(word);
+      return 0;
+    }
     app.parse(argc, argv);
     return static_cast<int>(chosen(arguments));
   } catch (const CLI::ParseError& error) {
@@ -323,6 +369,8 @@ int run(int argc, char** argv) {
     return stop_with({Exit::bad_input, message + "\nSee --help."}, arguments);
   } catch (const Stop& stop) {
     return stop_with(stop, arguments);
+  } catch (const Exception& failure) {
+    return stop_with({Exit::bad_input, failure.what()}, arguments);
   } catch (const Json::exception&) {
     return stop_with({Exit::unreachable, "The answer is not one that afd gives. Is AF_URL right?"},
                      arguments);

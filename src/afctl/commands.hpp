@@ -45,6 +45,15 @@ struct Arguments {
   std::string role;
   std::string expires;
 
+  bool local = false;
+  std::vector<std::string> settings;
+  std::string seed;
+  std::string order;
+  std::string junit;
+  std::string html;
+  std::string interval = "1s";
+  std::string count;
+
   bool wants_json() const { return output == "json"; }
 };
 
@@ -90,6 +99,16 @@ Exit list_tokens(const Arguments& arguments);
 Exit revoke_token(const Arguments& arguments);
 Exit audit(const Arguments& arguments);
 Exit show_authority(const Arguments& arguments);
+
+// scenarios.cpp
+Exit run_scenarios(const Arguments& arguments);
+
+// monitor.cpp
+Exit monitor(const Arguments& arguments);
+
+// cluster.cpp
+Exit show_cluster(const Arguments& arguments);
+Exit link_to_explorer(const Arguments& arguments);
 
 // streams.cpp
 Exit logs(const Arguments& arguments);

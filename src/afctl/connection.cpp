@@ -21,7 +21,12 @@ http::client::http_client_config config_for(const Endpoint& endpoint, std::chron
   http::client::http_client_config config;
   config.set_timeout(silence);
   config.set_max_redirects(0);
-  if (!endpoint.ca_file.empty()) {
+  if (!endpoint.authority.empty()) {
+    config.set_ssl_context_callback([pem = endpoint.authority](boost::asio::ssl::context& context) {
+      SSL_CTX_set_cert_store(context.native_handle(), X509_STORE_new());
+      context.add_certificate_authority(boost::asio::buffer(pem));
+    });
+  } else if (!endpoint.ca_file.empty()) {
     config.set_ssl_context_callback(
         [file = endpoint.ca_file](boost::asio::ssl::context& context) { context.load_verify_file(file); });
   }
@@ -81,8 +86,10 @@ HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const Body
     read_body(response, reader);
     return {200, ""};
   } catch (const http::http_exception& error) {
-    const std::string cause =
-        error.error_code().value() == 0 ? "" : " (" + error.error_code().message() + ")";
+    // For a failed connection the code is made up: it says "no route" where the port is closed.
+    const bool has_cause =
+        error.error_code().value() != 0 && error.error_code() != std::errc::host_unreachable;
+    const std::string cause = !has_cause ? "" : " (" + error.error_code().message() + ")";
     return {0, error.what() + cause};
   } catch (const std::exception& error) {
     return {0, error.what()};

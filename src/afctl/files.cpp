@@ -13,14 +13,7 @@ namespace af::afctl {
 namespace {
 
 input::Input load_files(const Arguments& arguments, bool with_contents = true) {
-  input::Request request{.paths = arguments.files, .stack = arguments.stack, .with_contents = with_contents};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view entry = *variable;
-    if (contains(entry, "=")) {
-      request.environment.emplace(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
-    }
-  }
-  auto loaded = input::load(request);
+  auto loaded = input::load({arguments.files, arguments.stack, whole_environment(), with_contents});
   if (!loaded) throw Stop{Exit::bad_input, loaded.error().message};
   for (const std::string& warning : loaded->warnings) print_note("warning: " + warning);
   return std::move(*loaded);

@@ -43,19 +43,25 @@ void print_json(std::string_view text) {
   emit(stdout, "\n");
 }
 
-void print_table(const Table& rows, std::string_view indent) {
+std::vector<std::string> table_lines(const Table& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
   }
+  std::vector<std::string> lines;
   for (const auto& row : rows) {
-    std::string line(indent);
+    std::string& line = lines.emplace_back();
     for (std::size_t i = 0; i < row.size(); ++i) {
       line += fmt::format("{:{}}", printable(row[i]), i + 1 < row.size() ? widths[i] + 2 : 1);
     }
-    print(line.erase(line.find_last_not_of(' ') + 1));
+    line.erase(line.find_last_not_of(' ') + 1);
   }
+  return lines;
+}
+
+void print_table(const Table& rows, std::string_view indent) {
+  for (const std::string& line : table_lines(rows)) print(std::string(indent).append(line));
 }
 
 bool LiveBlock::is_possible() {

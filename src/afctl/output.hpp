@@ -15,6 +15,7 @@ void print_json(std::string_view text);
 
 /// The first row is the heading.
 using Table = std::vector<std::vector<std::string>>;
+std::vector<std::string> table_lines(const Table& rows);
 void print_table(const Table& rows, std::string_view indent = {});
 
 /// A block of lines on a terminal that is redrawn in place.

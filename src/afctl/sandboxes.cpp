@@ -17,7 +17,7 @@ namespace {
 class Sandboxes {
  public:
   explicit Sandboxes(const Arguments& arguments)
-      : arguments_(arguments), il_(options()), root_(find_root()) {}
+      : arguments_(arguments), il_(library_options(std::chrono::seconds(5))), root_(find_root()) {}
 
   Exit list() {
     Json listed = Json::array();
@@ -102,14 +102,6 @@ class Sandboxes {
   }
 
  private:
-  static Options options() {
-    const Endpoint endpoint = find_endpoint();
-    return {.urls = {endpoint.url},
-            .token = endpoint.token,
-            .ca_file = endpoint.ca_file,
-            .timeout = std::chrono::seconds(5)};
-  }
-
   static std::string targets_of(const Entry& change_set) {
     constexpr std::size_t most_named = 5;
     const auto commands = model::parse_commands(change_set.value);

@@ -5,6 +5,6 @@
 namespace af::afd {
 
 /// Wires the parts, and serves until SIGINT or SIGTERM. Throws if it cannot start.
-void run(const Settings& settings);
+void run(Settings settings);
 
 }  // namespace af::afd

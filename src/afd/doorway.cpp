@@ -5,7 +5,6 @@
 #include "base/files.hpp"
 #include "base/local_daemon.hpp"
 #include "base/text.hpp"
-#include "net/certificates.hpp"
 
 namespace af::afd {
 namespace {
@@ -25,6 +24,19 @@ bool is_host_name(const std::string& name) {
 }
 
 }  // namespace
+
+net::Authority own_authority(const DataFolder& folder, Time now) {
+  const std::string key = folder.read_or_make("ca.key", net::new_private_key);
+  const auto signed_anew = [&] {
+    return net::authority_certificate(key, now - backdated, now + std::chrono::floor<days>(authority_life));
+  };
+  std::string authority = folder.read_or_make("ca.pem", signed_anew);
+  if (!net::belongs_to(authority, key) || net::expiry_of(authority) < now + authority_margin) {
+    authority = signed_anew();
+    folder.write("ca.pem", authority);
+  }
+  return {authority, key};
+}
 
 Doorway::Doorway(net::EventLoop& loop, const Settings& settings, const DataFolder& folder)
     : loop_(loop),
@@ -51,6 +63,11 @@ Doorway::Doorway(net::EventLoop& loop, const Settings& settings, const DataFolde
 std::string Doorway::url() const {
   return (net::is_loopback(address_) && has_own_authority() ? "http://" : "https://") +
          net::to_text(address_);
+}
+
+std::string Doorway::secure_url() const {
+  return "https://" +
+         net::to_text({.host = net::is_wildcard(address_) ? host_name_ : address_.host, .port = port()});
 }
 
 std::string Doorway::advertised_host() const {
@@ -84,20 +101,11 @@ std::set<std::string> Doorway::names() const {
 
 void Doorway::issue_own() {
   const Time now = loop_.now();
-  const std::string key = folder_.read_or_make("ca.key", net::new_private_key);
-  const auto signed_anew = [&] {
-    return net::authority_certificate(key, now - backdated, now + std::chrono::floor<days>(authority_life));
-  };
-  std::string authority = folder_.read_or_make("ca.pem", signed_anew);
-  if (!net::belongs_to(authority, key) || net::expiry_of(authority) < now + authority_margin) {
-    authority = signed_anew();
-    folder_.write("ca.pem", authority);
-  }
+  net::Authority authority = own_authority(folder_, now);
   const std::string own_key = net::new_private_key();
-  certificate_ =
-      net::issue_certificate({authority, key}, own_key, names(), now - backdated, now + certificate_life);
+  certificate_ = net::issue_certificate(authority, own_key, names(), now - backdated, now + certificate_life);
   address_.tls = net::server_tls(certificate_, own_key).value();
-  authority_ = std::move(authority);
+  authority_ = std::move(authority.certificate);
 }
 
 void Doorway::read_operators() {

@@ -5,10 +5,14 @@
 
 #include "afd/settings.hpp"
 #include "base/data_folder.hpp"
+#include "net/certificates.hpp"
 #include "net/stream.hpp"
 #include "reconcile/credentials.hpp"
 
 namespace af::afd {
+
+/// From the folder; it is made, or signed anew, as needed. Throws.
+net::Authority own_authority(const DataFolder& folder, Time now);
 
 /// Where afd listens, and with which certificate: at `--listen`, and at its swarm node's address, for
 /// containers.
@@ -19,6 +23,8 @@ class Doorway {
 
   std::uint16_t port() const { return address_.port; }
   std::string url() const;
+  /// With TLS, and a host that the certificate names.
+  std::string secure_url() const;
   /// What clients are to trust, as PEM.
   const std::string& authority() const { return authority_; }
   /// Without its key.
@@ -43,6 +49,7 @@ class Doorway {
   net::Address address_;
   std::optional<net::Address> advertised_;
   std::string node_address_;
+  std::string host_name_ = net::own_names().front();
 
   std::string authority_;
   std::string certificate_;

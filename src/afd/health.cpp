@@ -3,6 +3,9 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "reconcile/topics.hpp"
 
 namespace af::afd {
@@ -29,20 +32,44 @@ class Metrics {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-std::string metrics_text(const il::Store::Figures& il, const gateway::Server& server,
-                         const gateway::Sessions& sessions, const operations::Context& context) {
+void add_cluster(Metrics& metrics, const ClusterView& cluster) {
+  const auto count = [&](auto holds) {
+    return static_cast<std::uint64_t>(std::ranges::count_if(cluster.rows, holds));
+  };
+  metrics.add("af_il_quorum", "1 while this node can read and write its storage.", cluster.contact ? 1 : 0);
+  metrics.add("af_cluster_leader", "1 on the node that reconciles.",
+              count([](const auto& row) { return row.is_self && row.leads; }));
+  metrics.add("af_cluster_members", "Nodes of afd.", cluster.rows.size());
+  metrics.add("af_cluster_members_up", "Those whose heartbeat goes on.", count(&ClusterView::Row::is_up));
+}
+
+void add_backups(Metrics& metrics, const il::State& state, Time now) {
+  for (const auto& [name, report] : state.find(lower(il::backups_topic))->entries) {
+    const Json value = json_of(report->value);
+    if (dig(value, "State").is_null()) continue;
+    const auto age = std::chrono::floor<std::chrono::seconds>(std::max(now, report->time) - report->time);
+    metrics.add("af_backup_age_seconds", "Since a persistence service last reported.", age.count(),
+                {{"name", name}, {"state", text_of(dig(value, "State"))}});
+  }
+}
+
+std::string metrics_text(const Vitals& vitals) {
+  const il::Store::Figures il = vitals.store.figures();
+  const operations::Context& context = vitals.context;
   Metrics metrics;
+  add_cluster(metrics, vitals.cluster());
+  add_backups(metrics, vitals.store.state(), context.loop.now());
   metrics.add("af_il_revision", "The latest revision.", il.revision);
   metrics.add("af_il_topics", "Topics.", il.topics);
   metrics.add("af_il_keys", "Keys in all topics.", il.keys);
   metrics.add("af_il_bytes", "What counts against --max-data-size.", il.bytes);
-  metrics.add("af_il_sessions", "Open connections of the library.", sessions.count());
+  metrics.add("af_il_sessions", "Open connections of the library.", vitals.sessions.count());
   metrics.add("af_il_watches", "Open watches.", il.watches);
   metrics.add("af_il_transactions_total", "Transactions answered.", il.transactions);
   metrics.add("af_il_appends_total", "Batches handed to storage.", il.appends);
   metrics.add("af_il_failed_appends_total", "Batches that storage did not take.", il.failed_appends);
-  metrics.add("af_http_connections", "Open connections.", server.connection_count());
-  metrics.add("af_http_requests_total", "Requests received.", server.request_count());
+  metrics.add("af_http_connections", "Open connections.", vitals.server.connection_count());
+  metrics.add("af_http_requests_total", "Requests received.", vitals.server.request_count());
   std::map<reconcile::State, std::uint64_t> services;
   for (const auto& [name, dossier] : context.catalog.services()) {
     if (dossier.status) ++services[dossier.status->state];
@@ -63,20 +90,28 @@ std::string metrics_text(const il::Store::Figures& il, const gateway::Server& se
 
 }  // namespace
 
-void add_health_routes(gateway::Router& router, const il::Store& store, const gateway::Server& server,
-                       const gateway::Sessions& sessions, const operations::Context& context) {
-  // afd takes no connection before the IL serves, so whoever gets an answer finds it ready.
-  for (const char* path : {"/healthz", "/readyz"}) {
-    const auto answer = [](const gateway::ExchangePtr& exchange) {
-      exchange->reply({200, "ok\n", "text/plain"});
+void add_health_routes(gateway::Router& router, const Vitals& vitals) {
+  const auto add = [&](const char* path, bool needs_token, auto answer) {
+    const auto handler = [vitals, answer](const gateway::ExchangePtr& exchange) {
+      exchange->reply(answer(vitals, *exchange));
     };
-    router.add({.methods = "GET", .pattern = path, .handler = answer, .needs_token = false});
-  }
-  router.add({"GET", "/metrics", {}, [&](const gateway::ExchangePtr& exchange) {
-                exchange->caller->need_read(reconcile::topic::current);
-                exchange->reply({200, metrics_text(store.figures(), server, sessions, context),
-                                 "text/plain; version=0.0.4"});
-              }});
+    router.add(
+        {.methods = "GET", .pattern = path, .handler = handler, .needs_token = needs_token, .reads = false});
+  };
+  using gateway::Exchange;
+  using gateway::Response;
+  add("/healthz", false, [](const Vitals&, const Exchange&) { return Response{200, "ok\n", "text/plain"}; });
+  // afd takes no connection before the IL serves, so only a lost quorum makes it unready.
+  add("/readyz", false, [](const Vitals& of, const Exchange&) {
+    if (of.cluster().contact) return Response{200, "ok\n", "text/plain"};
+    return gateway::problem({Code::unavailable, "etcd has no quorum, or cannot be reached."});
+  });
+  add("/metrics", true, [](const Vitals& of, const Exchange& exchange) {
+    exchange.caller->need_read(reconcile::topic::current);
+    return Response{200, metrics_text(of), "text/plain; version=0.0.4"};
+  });
+  add("/_/cluster", true,
+      [](const Vitals& of, const Exchange&) { return gateway::json_response(of.cluster().to_json()); });
 }
 
 }  // namespace af::afd

@@ -1,4 +1,3 @@
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -6,14 +5,15 @@
 #include <csignal>
 
 #include "afd/daemon.hpp"
+#include "afd/logging.hpp"
+#include "afd/migrate.hpp"
 #include "afd/restore.hpp"
 
 int main(int argc, char** argv) {
   const auto settings = af::afd::read_settings(argc, argv);
   if (!settings) return settings.error();
 
-  spdlog::set_default_logger(spdlog::stderr_color_mt("afd"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+  af::afd::set_up_logging(*settings);
   // Specs hold passwords, so nothing that afd writes is for other users.
   umask(077);
   // These come back as errors of the calls that cause them.
@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
   }
   try {
     if (!settings->restore_from.empty()) return af::afd::restore(*settings) ? 0 : 1;
-    af::afd::run(*settings);
+    settings->migrate_to.empty() ? af::afd::run(*settings) : af::afd::migrate(*settings);
   } catch (const std::exception& error) {
     spdlog::critical("{}", error.what());
     return 1;

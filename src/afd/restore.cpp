@@ -2,17 +2,15 @@
 
 #include <spdlog/spdlog.h>
 
+#include "afd/homes.hpp"
 #include "backup/reader.hpp"
 #include "backup/volume.hpp"
-#include "base/data_folder.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "net/event_loop.hpp"
 #include "reconcile/credentials.hpp"
 #include "reconcile/hooks.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
-#include "storage/sqlite.hpp"
 
 namespace af::afd {
 namespace {
@@ -69,24 +67,12 @@ void hold_services(il::State& state, Revision revision, Time now) {
   }
 }
 
-void store(net::EventLoop& loop, const fs::path& file, const std::string& id, il::State& state,
-           Revision revision) {
-  const auto storage = storage::open_sqlite(loop, file, id);
-  const Json note = {{"Epoch", storage->recover().epoch}, {"Revision", revision - 1}};
-  state.restore({il::backups_topic,
-                 {std::make_shared<const Entry>(
-                     Entry{backup::restored_key, dump(note), revision, loop.now(), "afd"})}});
-  Result<> result;
-  storage->append(0, {revision, revision}, [&](const il::AppendResult& appended) {
-    if (const auto* error = std::get_if<Error>(&appended)) result = *error;
-  });
-  storage->checkpoint({revision, revision, loop.now(), revision, state.persistent_parts()},
-                      [&](const Result<>& written) {
-                        if (result) result = written;
-                        loop.stop();
-                      });
-  loop.run();
-  result.value();
+/// Tells the persistence service that this epoch was begun on purpose.
+void note_restore(il::State& state, std::uint64_t epoch, Revision revision, Time now) {
+  const Json note = {{"Epoch", epoch}, {"Revision", revision - 1}};
+  state.restore(
+      {il::backups_topic,
+       {std::make_shared<const Entry>(Entry{backup::restored_key, dump(note), revision, now, "afd"})}});
 }
 
 }  // namespace
@@ -95,7 +81,7 @@ bool restore(const Settings& settings) {
   net::EventLoop loop;
   const fs::path source = backup::only_set(settings.restore_from, loop.now());
   const DataFolder folder(settings.data_dir, "afd");
-  const fs::path file = folder.path() / "il.db";
+  const fs::path file = folder.path() / embedded_file;
   if (fs::exists(file)) {
     throw std::runtime_error(
         quote(file.string()) +
@@ -113,17 +99,15 @@ bool restore(const Settings& settings) {
   const Revision revision = set.origin().cursor.revision + 1;
   hold_services(state, revision, loop.now());
 
-  const fs::path unfinished = folder.path() / "restoring.db";
-  for (const char* suffix : {"", "-wal", "-shm"}) {
-    fs::remove(unfinished.string() + suffix);
-    fs::remove(file.string() + suffix);
+  const il::Identity identity{set.origin().il_id};
+  note_restore(state, identity.epoch, revision, loop.now());
+  il::Checkpoint checkpoint{revision, revision, loop.now(), revision, state.parts(false)};
+  if (settings.etcd.empty()) {
+    install_embedded(loop, folder, identity, std::move(checkpoint));
+  } else {
+    EtcdHome home(loop, settings);
+    install_in_etcd(home, folder, identity, std::move(checkpoint), loop.now());
   }
-  store(loop, unfinished, set.origin().il_id, state, revision);
-  if (fs::exists(unfinished.string() + "-wal")) {
-    throw std::runtime_error("the disk of the data folder is full");
-  }
-  fs::rename(unfinished, file);
-  sync_path(folder.path());
   spdlog::info(
       "restored revision {} of {} from {}, with {} services. Start afd; afctl get then shows which of them "
       "wait for you",

@@ -3,10 +3,13 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <iostream>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "input/settings.hpp"
+#include "net/stream.hpp"
 
 namespace af::afd {
 namespace {
@@ -19,7 +22,7 @@ struct TextSetting {
   const char* help;
 };
 
-constexpr std::array<TextSetting, 9> text_settings = {{
+constexpr std::array<TextSetting, 18> text_settings = {{
     {"--data-dir", "dataDir", &Settings::data_dir, "DIR",
      "Where the IL and admin.token are kept (default: /var/lib/af for root, else ~/.local/share/af)"},
     {"--listen", "listen", &Settings::listen, "HOST:PORT",
@@ -36,13 +39,43 @@ constexpr std::array<TextSetting, 9> text_settings = {{
     {"--max-value-size", "maxValueSize", &Settings::max_value_size, "SIZE", "Default: 1M; at most 16M"},
     {"--max-data-size", "maxDataSize", &Settings::max_data_size, "SIZE",
      "Of all topics together, in memory (default: 4G)"},
+    {"--etcd-prefix", "etcdPrefix", &Settings::etcd_prefix, "TEXT", "Of all keys in etcd (default: /af/)"},
+    {"--etcd-ca", "etcdCa", &Settings::etcd_ca, "FILE",
+     "The authority of etcd's certificates (default: the system's)"},
+    {"--etcd-cert", "etcdCert", &Settings::etcd_cert, "FILE", "A client certificate for etcd (PEM)"},
+    {"--etcd-key", "etcdKey", &Settings::etcd_key, "FILE", "Its private key (PEM)"},
+    {"--etcd-user", "etcdUser", &Settings::etcd_user, "NAME", "A user of etcd"},
+    {"--etcd-password-file", "etcdPasswordFile", &Settings::etcd_password_file, "FILE",
+     "Holds that user's password"},
+    {"--node-name", "nodeName", &Settings::node_name, "NAME",
+     "How afctl cluster shows this node (default: the host's name)"},
+    {"--log-format", "logFormat", &Settings::log_format, "text|json", "Default: text"},
+    {"--log-level", "logLevel", &Settings::log_level, "debug|info|warning|error", "Default: info"},
 }};
 
 spec::Field settings_schema() {
-  spec::Field schema =
-      spec::fields::object("afd", {spec::fields::boolean("noReconcile"), spec::fields::texts("tlsNames")});
+  spec::Field schema = spec::fields::object(
+      "afd",
+      {spec::fields::boolean("noReconcile"), spec::fields::texts("tlsNames"), spec::fields::texts("etcd")});
   for (const TextSetting& setting : text_settings) schema.members.push_back(spec::fields::text(setting.key));
   return schema;
+}
+
+Result<Settings, int> checked(Settings settings) {
+  for (const TextSetting& setting : text_settings) {
+    const std::vector<std::string> choices = split(setting.type, '|');
+    const std::string& value = settings.*setting.member;
+    if (choices.size() == 1 || std::ranges::count(choices, value) > 0) continue;
+    std::cerr << "afd: " << setting.flag << " is one of " << join(choices) << ", not " << quote(value)
+              << '\n';
+    return 2;
+  }
+  if (settings.etcd_prefix.empty() || std::ranges::count(settings.etcd, "") > 0) {
+    std::cerr << "afd: --etcd and --etcd-prefix cannot be empty\n";
+    return 2;
+  }
+  if (settings.node_name.empty()) settings.node_name = net::own_names().front();
+  return settings;
 }
 
 }  // namespace
@@ -61,19 +94,35 @@ Result<Settings, int> read_settings(int argc, char** argv) {
   }
   app.add_option("--tls-name", settings.tls_names, "One more host name or address for afd's own certificate")
       ->type_name("NAME");
+  app.add_option("--etcd", settings.etcd, "Keep the IL in this etcd, and serve it together with other nodes")
+      ->type_name("URL,...")
+      ->allow_extra_args(false)
+      ->delimiter(',');
   app.add_flag("--no-reconcile", settings.no_reconcile, "Serve topics only, and leave Docker alone");
-  app.add_subcommand("restore", "Build a new IL from a backup, in a data folder that has none, and exit")
+  app.add_subcommand("restore",
+                     "Build a new IL from a backup, in a data folder or etcd that has none, and exit")
       ->fallthrough()
       ->add_option("--from", settings.restore_from, "The persistence service's volume, or one set in it")
       ->type_name("BACKUP")
       ->check(CLI::ExistingDirectory)
       ->required();
+  app.add_subcommand("migrate", "Move the IL from the data folder into --etcd, or back, and exit")
+      ->fallthrough()
+      ->add_option("--to", settings.migrate_to, "Where it is to live")
+      ->check(CLI::IsMember({"etcd", "embedded"}))
+      ->required();
+  app.require_subcommand(0, 1)->footer(
+      "Examples:\n"
+      "  afd --config /etc/af/afd.yaml\n"
+      "  afd --data-dir /tmp/af --no-reconcile\n"
+      "  afd --listen 0.0.0.0:7480 --etcd https://a:2379,https://b:2379,https://c:2379 --etcd-ca ca.pem\n"
+      "  afd migrate --etcd https://a:2379 --to etcd");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  if (file.empty()) return settings;
+  if (file.empty()) return checked(settings);
 
   const auto written = input::read_settings(file, settings_schema());
   if (!written) {
@@ -87,7 +136,8 @@ Result<Settings, int> read_settings(int argc, char** argv) {
   }
   if (settings.tls_names.empty()) settings.tls_names = texts_of(dig(*written, "tlsNames"));
   settings.no_reconcile = settings.no_reconcile || written->contains("noReconcile");
-  return settings;
+  if (settings.etcd.empty()) settings.etcd = texts_of(dig(*written, "etcd"));
+  return checked(settings);
 }
 
 }  // namespace af::afd

@@ -19,8 +19,20 @@ struct Settings {
   std::vector<std::string> tls_names;
   /// Empty for the swarm node's address.
   std::string advertise;
-  /// Set by `afd restore`.
+  /// Empty for an embedded IL.
+  std::vector<std::string> etcd;
+  std::string etcd_prefix = "/af/";
+  std::string etcd_ca;
+  std::string etcd_cert;
+  std::string etcd_key;
+  std::string etcd_user;
+  std::string etcd_password_file;
+  std::string node_name;
+  std::string log_format = "text";
+  std::string log_level = "info";
+  /// Set by `afd restore` and `afd migrate`.
   std::string restore_from;
+  std::string migrate_to;
   std::string max_value_size = "1M";
   std::string max_data_size = "4G";
 };

@@ -1,5 +1,7 @@
 #include "base/files.hpp"
 
+#include <unistd.h>
+
 #include <fmt/format.h>
 
 #include <array>
@@ -33,6 +35,16 @@ Result<std::string> read_file(const std::filesystem::path& path, std::size_t lim
 std::string environment(const char* name, std::string otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr && *value != '\0' ? value : std::move(otherwise);
+}
+
+std::map<std::string, std::string> whole_environment() {
+  std::map<std::string, std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view entry = *variable;
+    if (contains(entry, "="))
+      variables.emplace(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
+  }
+  return variables;
 }
 
 }  // namespace af

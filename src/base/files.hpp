@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 
 #include "af/result.hpp"
@@ -12,5 +13,6 @@ Result<std::string> read_file(const std::filesystem::path& path, std::size_t lim
 
 /// An environment variable, or `otherwise` if it is unset or empty.
 std::string environment(const char* name, std::string otherwise = {});
+std::map<std::string, std::string> whole_environment();
 
 }  // namespace af

@@ -23,6 +23,7 @@ constexpr Duration dial_patience = std::chrono::seconds(5);
 
 Dialer::Dialer(net::EventLoop& loop, const Options& options)
     : loop_(loop),
+      given_(options.urls.size()),
       token_(options.token),
       token_file_(options.token_file),
       finds_local_token_(options.finds_local_token),
@@ -37,10 +38,32 @@ Dialer::Dialer(net::EventLoop& loop, const Options& options)
   }
 }
 
+void Dialer::learn(const std::vector<std::string>& members, const std::string& authority) {
+  const net::Url current = urls_[next_];
+  const auto tls = net::client_tls(authority);
+  if (!tls) return;
+  urls_.resize(given_);
+  for (const std::string& member : members) {
+    auto url = net::parse_url(member);
+    // The token goes only to a node that proves to be of this cluster.
+    if (!url || !url->secure || std::ranges::count(urls_, url->text, &net::Url::text) > 0) continue;
+    urls_.emplace_back(std::move(*url)).address.tls = *tls;
+  }
+  next_ = std::ranges::find(urls_, current.text, &net::Url::text) - urls_.begin();
+  if (next_ == urls_.size()) urls_.push_back(current);
+}
+
 void Dialer::dial(Done<net::StreamPtr> done) {
   done_ = std::move(done);
   failures_.clear();
   try_next();
+}
+
+std::string Dialer::token_file_for(const net::Url& url) {
+  if (!token_file_.empty() || !finds_local_token_) return token_file_;
+  // The other nodes of a cluster take the token of the one on this machine.
+  if (next_ < given_) found_token_file_ = net::token_file_from_environment(url);
+  return found_token_file_;
 }
 
 void Dialer::try_next() {
@@ -56,9 +79,7 @@ void Dialer::try_next() {
         if (!stream || attempt != attempt_) return finish(std::move(stream));
         const net::Url& url = urls_[next_];
         // Only now: an afd on this machine may have started, and written its token, after this program.
-        const auto token = net::read_token(token_, token_file_.empty() && finds_local_token_
-                                                       ? net::token_file_from_environment(url)
-                                                       : token_file_);
+        const auto token = net::read_token(token_, token_file_for(url));
         if (!token) return finish(Error{Code::unauthenticated, token.error().message});
         opening_ = *stream;
         net::open_websocket(loop_, opening_, net::to_text(url.address),
@@ -83,9 +104,10 @@ void Dialer::finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened
   messages.reserve(failures_.size());
   for (const Error& failure : failures_) messages.push_back(failure.message);
   const bool is_hopeless =
-      std::ranges::count(failures_, Code::unauthenticated, &Error::code) == std::ssize(urls_);
-  std::exchange(done_,
-                {})(Error{is_hopeless ? Code::unauthenticated : Code::unavailable, join(messages, "; ")});
+      std::ranges::count(failures_, Code::unauthenticated, &Error::code) == std::ssize(failures_);
+  const bool declines = std::ranges::count(failures_, Code::conflict, &Error::code) > 0;
+  const Code code = is_hopeless ? Code::unauthenticated : declines ? Code::conflict : Code::unavailable;
+  std::exchange(done_, {})(Error{code, join(messages, "; ")});
 }
 
 }  // namespace client

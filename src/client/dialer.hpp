@@ -12,21 +12,29 @@ class Dialer {
   Dialer(net::EventLoop& loop, const Options& options);
 
   /// Tries each address once, beginning with the last that worked. The error is `unauthenticated` if none
-  /// will work until someone changes the token or a certificate.
+  /// will work until someone changes the token or a certificate, and `conflict` if an afd is there but says
+  /// that it cannot serve.
   void dial(Done<net::StreamPtr> done);
+  /// Takes the addresses that an afd has named, in place of those that one named before.
+  void learn(const std::vector<std::string>& members, const std::string& authority);
+  bool has_choice() const { return urls_.size() > 1; }
   /// Says that the last address is of no use after all.
   void pass_over() { next_ = (next_ + 1) % urls_.size(); }
   const std::string& url() const { return urls_[next_].text; }
 
  private:
+  std::string token_file_for(const net::Url& url);
   void try_next();
   void finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened);
 
   net::EventLoop& loop_;
+  /// Those of the options come first.
   std::vector<net::Url> urls_;
+  std::size_t given_;
   std::string token_;
   std::string token_file_;
   bool finds_local_token_;
+  std::string found_token_file_;
   std::string session_;
   std::size_t next_ = 0;
 

@@ -1,27 +1,10 @@
 #include "af/in_process.hpp"
 
-#include "base/crypto.hpp"
 #include "client/core.hpp"
+#include "il/no_storage.hpp"
 #include "il/store.hpp"
 
 namespace af {
-namespace {
-
-class NoStorage final : public il::Storage {
- public:
-  explicit NoStorage(Loop& loop) : loop_(loop) {}
-
-  il::Recovered recover() override { return {random_hex(12), std::stoull(random_hex(4), nullptr, 16) + 1}; }
-  void append(Revision, il::Batch, std::function<void(il::AppendResult)> done) override {
-    loop_.post([done = std::move(done)] { done(il::Appended{}); });
-  }
-  void checkpoint(il::Checkpoint, Done<> done) override { done({}); }
-
- private:
-  Loop& loop_;
-};
-
-}  // namespace
 
 struct InProcessIl::Host {
   Host() {
@@ -40,7 +23,7 @@ struct InProcessIl::Host {
   }
 
   client::Runner runner;
-  NoStorage storage{runner.loop()};
+  il::NoStorage storage{runner.loop()};
   std::optional<il::Store> store;
 };
 

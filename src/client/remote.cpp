@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 constexpr std::size_t send_block = 256 << 10;
 /// afd keeps a receipt for an hour.
 constexpr Duration longest_resend = 30min;
+/// A node of a cluster says something every second.
+constexpr int longest_silence_seconds = 4;
 
 struct GetCall {
   std::string topic;
@@ -63,6 +65,7 @@ struct Link {
   Revision began_at = 0;
   /// The first call that has not been sent on it.
   std::uint64_t unsent = 0;
+  int silent_seconds = 0;
 };
 using LinkPtr = std::shared_ptr<Link>;
 
@@ -238,6 +241,7 @@ class Remote final : public Client {
     link_->stream->read(link_->block, lifetime_.guard([this, link = link_](const Result<std::size_t>& size) {
       if (link != link_) return;
       if (!size) return lose_link(size.error());
+      link->silent_seconds = 0;
       link->input.append(link->block.data(), *size);
       std::string_view rest = link->input;
       while (link == link_) {
@@ -263,6 +267,10 @@ class Remote final : public Client {
       take_update(WatchPtr(watch->second), answer);
     } else if (answer.has_hello()) {
       greet(answer.hello());
+    } else if (answer.has_members()) {
+      const wire::Members& members = answer.members();
+      dialer_.learn({members.urls().begin(), members.urls().end()}, members.authority());
+      listen_for_silence();
     } else if (answer.has_progress()) {
       for (const auto& [id, watched] : watches_) {
         if (id <= answer.watches_until()) watched->request.after = wire::decode(answer.progress());
@@ -270,6 +278,14 @@ class Remote final : public Client {
     } else if (answer.id() == 0 && answer.has_error()) {
       lose_link(wire::decode(*answer.mutable_error()));
     }
+  }
+
+  void listen_for_silence() {
+    silence_ = loop_.after(
+        1s, while_linked([this] {
+          const bool is_gone = ++link_->silent_seconds > longest_silence_seconds && dialer_.has_choice();
+          is_gone ? lose_link({Code::unavailable, "it has fallen silent"}) : listen_for_silence();
+        }));
   }
 
   Call end_call(Calls::iterator call) {
@@ -382,7 +398,13 @@ class Remote final : public Client {
     wait_and_connect(failure);
   }
 
-  void wait_and_connect(const Error& failure) {
+  void wait_and_connect(Error failure) {
+    // An afd declines only after it has waited for etcd itself, so calls need not wait any longer.
+    if (failure.code == Code::conflict) {
+      failure.code = Code::unavailable;
+      for (std::size_t left = calls_.size(); left > 0 && !calls_.empty(); --left)
+        give_up(calls_.begin(), failure);
+    }
     if (std::exchange(trouble_, failure.message) != failure.message && on_connection_) {
       on_connection_(failure);
     }
@@ -417,6 +439,7 @@ class Remote final : public Client {
   std::string trouble_ = "no connection yet";
   Duration pause_{};
   Handle retry_;
+  Handle silence_;
   wire::Scratch sent_;
   wire::Scratch received_;
   Lifetime lifetime_;

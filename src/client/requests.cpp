@@ -11,23 +11,26 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Waits, on the client's thread, for the end of one request.
-Result<Reply> await_reply(Il::Core& core, const WatchRequest& request, Duration patience) {
+Result<Reply> await_reply(Il::Core& core, const WatchRequest& request, Duration patience,
+                          const std::stop_token& stop = {}) {
   return core.wait_for<Reply>(
-      [&request, patience, &loop = core.io->loop()](Client& client, const Done<Reply>& done) {
+      [&request, &stop, patience, &loop = core.io->loop()](Client& client, const Done<Reply>& done) {
         struct Wait {
           Handle watch;
           Handle timer;
+          std::optional<std::stop_callback<std::function<void()>>> on_stop;
           bool is_over = false;
         };
         const auto wait = std::make_shared<Wait>();
         const auto finish = [wait, done, &loop](Result<Reply> reply) {
           if (std::exchange(wait->is_over, true)) return;
+          wait->on_stop.reset();
           loop.post([wait] { wait->watch = wait->timer = nullptr; });
           done(std::move(reply));
         };
-        wait->timer = loop.after(patience, [finish] {
-          finish(Error{Code::unavailable, "No reply came in time."});
-        });
+        const auto give_up = [finish] { finish(Error{Code::unavailable, "No reply came in time."}); };
+        wait->timer = loop.after(patience, give_up);
+        if (stop.stop_possible()) wait->on_stop.emplace(stop, [&loop, give_up] { loop.post(give_up); });
         wait->watch = client.watch(request, [finish](const Result<Update>& update) {
           if (!update) return finish(update.error());
           for (const Event& event : update->events) {
@@ -129,20 +132,20 @@ class RequestServer {
 }  // namespace
 
 Result<Reply> Il::request(const std::string& topic, std::string value, std::chrono::milliseconds patience,
-                          std::string type) {
+                          std::string type, const std::stop_token& stop) {
   patience = std::min<std::chrono::milliseconds>(patience, 24h);
   Transaction writing{
       .operations = {{Operation::Kind::put, topic, random_hex(12), std::move(value), std::move(type)}}};
   auto made = commit(writing);
-  // Where the topic has a key field, the key is the value's own.
-  if (!made && made.error().message.starts_with("The key field is")) {
+  // Where the topic has a key field, the key is the value's own. Any other fault in the value comes again.
+  if (!made && !made.error().pointer.empty()) {
     writing.operations[0].key.clear();
     made = commit(std::move(writing));
   }
   if (!made) return made.error();
   const Commit::Outcome& written = made->outcomes[0];
   const WatchRequest ending{{topic}, written.key, made->cursor};
-  auto reply = written.request ? await_reply(*core_, ending, patience)
+  auto reply = written.request ? await_reply(*core_, ending, patience, stop)
                                : Error{Code::invalid, "The topic " + topic + " holds no requests."};
   if (reply || reply.error().code == Code::no_topic) return reply;
   const auto withdrawn =

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "base/crypto.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -11,7 +12,8 @@ namespace af::gateway {
 Audit::Audit(Loop& loop, il::Store& store)
     : loop_(loop),
       client_(store.connect({"afd", il::Role::system})),
-      started_at_(store.cursor().revision),
+      store_(store),
+      mark_(random_hex(4)),
       watch_(client_->watch({{il::audit_topic}}, [this](const Result<Update>& update) { note(*update); })) {}
 
 void Audit::add(const Refusal& refusal) {
@@ -37,7 +39,8 @@ void Audit::write(const Refusal& refusal) {
                                  {"Event", "Refused"},
                                  {"What", printable(refusal.what.substr(0, 300))},
                                  {"Detail", printable(refusal.why.substr(0, 500))}});
-  const std::string key = fmt::format("{}{:016}.{:012}", il::audit_of_refusals, started_at_, ++written_);
+  const std::string key =
+      fmt::format("{}{:016}.{:012}.{}", il::audit_of_refusals, store_.cursor().revision, ++written_, mark_);
   client_->commit(Transaction{}.put(il::audit_topic, key, line), [line](const Result<Commit>& commit) {
     if (!commit) spdlog::warn("audit, not stored: {}", line);
   });

@@ -25,8 +25,9 @@ class Audit {
 
   Loop& loop_;
   std::unique_ptr<Client> client_;
-  /// Makes keys differ from those of other runs.
-  Revision started_at_;
+  const il::Store& store_;
+  /// Makes keys differ from those of other runs and nodes.
+  std::string mark_;
   std::uint64_t written_ = 0;
   std::map<std::pair<std::string, std::string>, int> this_second_;
   /// By sort, oldest first.

@@ -21,7 +21,8 @@ Cursor parse_cursor(std::string_view text) {
   return {parse_number<std::uint64_t>(parts[0]).value_or(0), parse_number<Revision>(parts[1]).value_or(0)};
 }
 
-void write_event(const Event& event, std::string_view value, const Cursor* ends, std::string& out) {
+void write_event(const Event& event, std::string_view value, const Cursor* ends, bool with_topic,
+                 std::string& out) {
   const Entry& entry = *event.entry;
   const bool is_put = event.kind == Event::Kind::put;
   if (ends != nullptr) out += "id: " + to_text(*ends) + "\n";
@@ -29,8 +30,8 @@ void write_event(const Event& event, std::string_view value, const Cursor* ends,
          : event.kind == Event::Kind::drop ? "event: drop\ndata: "
                                            : "event: delete\ndata: ";
   const auto start = std::ssize(out);
-  fmt::format_to(std::back_inserter(out), R"({{"key":{},{}{}{}{}"revision":{},"time":"{}","writer":{}{}}})",
-                 json_string(entry.key),
+  fmt::format_to(std::back_inserter(out), R"({{{}"key":{},{}{}{}{}"revision":{},"time":"{}","writer":{}{}}})",
+                 with_topic ? "\"topic\":" + json_string(event.topic) + "," : "", json_string(entry.key),
                  value.empty() ? ""
                  : is_put      ? "\"value\":"
                                : "\"reply\":",
@@ -46,21 +47,28 @@ void write_event(const Event& event, std::string_view value, const Cursor* ends,
 /// One client's server-sent events.
 class EventStream {
  public:
-  EventStream(Exchange& exchange, std::optional<Cursor> after)
-      : exchange_(exchange), charge_(exchange.caller) {
+  EventStream(Exchange& exchange, std::vector<std::string> topics, std::optional<Cursor> after)
+      : exchange_(exchange),
+        topics_(std::move(topics)),
+        is_from_now_(!exchange.parameter("from").empty()),
+        charge_(exchange.caller) {
+    if (is_from_now_ && !after) {
+      after = exchange.caller->store.cursor();
+      backlog_.emplace_back(Update{*after, true});
+    }
     follow(after);
   }
 
   bool pull(std::string& out) {
     if (backlog_.empty()) feed_->resume();
-    const auto type = exchange_.caller->store.state().type_of(exchange_.arguments[0]);
+    typed_topic_.clear();
     while (!backlog_.empty() && out.size() < part_bytes) {
       const Result<Update>& update = backlog_.front();
       if (!update) {
         if (update.error().code != Code::list_again) return false;
         out += "event: list-again\ndata: " + dump({{"detail", update.error().message}}) + "\n\n";
-      } else if (next_ < update->events.size()) {
-        write_next(*update, type, out);
+      } else if (next_ < update->events.size() && !(update->snapshot && is_from_now_)) {
+        write_next(*update, out);
         continue;
       } else if (update->snapshot) {
         out += fmt::format("id: {}\nevent: synced\ndata: {{\"revision\":{}}}\n\n", to_text(update->cursor),
@@ -81,8 +89,7 @@ class EventStream {
       backlog_.push_back(update);
       exchange_.wake();
     };
-    feed_.emplace(*exchange_.client,
-                  WatchRequest{{exchange_.arguments[0]}, exchange_.parameter("key"), after}, true, queue,
+    feed_.emplace(*exchange_.client, WatchRequest{topics_, exchange_.parameter("key"), after}, true, queue,
                   [this] { return bytes_ > most_backlog_bytes; });
   }
 
@@ -94,13 +101,16 @@ class EventStream {
     charge_.set(pinned_);
   }
 
-  void write_next(const Update& update, const std::optional<il::MessageType>& type, std::string& out) {
+  void write_next(const Update& update, std::string& out) {
     const Event& event = update.events[next_++];
+    if (event.entry->protobuf && typed_topic_ != event.topic)
+      type_ = exchange_.caller->store.state().type_of(typed_topic_ = event.topic);
     std::string room;
-    const bool still_fits = !event.entry->protobuf || (type && type->check(event.entry->value));
-    if (const auto value = json_of_value(*event.entry, still_fits ? type : std::nullopt, room)) {
+    const bool still_fits = !event.entry->protobuf || (type_ && type_->check(event.entry->value));
+    if (const auto value = json_of_value(*event.entry, still_fits ? type_ : std::nullopt, room)) {
       return write_event(event, *value,
-                         !update.snapshot && next_ == update.events.size() ? &update.cursor : nullptr, out);
+                         !update.snapshot && next_ == update.events.size() ? &update.cursor : nullptr,
+                         exchange_.arguments.empty(), out);
     }
     backlog_ = {Error{Code::list_again, "The topic's type has changed since the cursor. List again."}};
     bytes_ = pinned_ = 0;
@@ -108,6 +118,11 @@ class EventStream {
   }
 
   Exchange& exchange_;
+  std::vector<std::string> topics_;
+  bool is_from_now_;
+  /// The type that was last needed, for as long as one `pull` lasts.
+  std::string typed_topic_;
+  std::optional<il::MessageType> type_;
   std::deque<Result<Update>> backlog_;
   /// The first event of the backlog's first update that has not been written.
   std::size_t next_ = 0;
@@ -117,26 +132,46 @@ class EventStream {
   std::optional<Feed> feed_;
 };
 
-void stream_events(const ExchangePtr& exchange) {
+void begin_events(const ExchangePtr& exchange, std::vector<std::string> topics) {
   std::string_view resume = exchange->request.header("Last-Event-ID");
   if (resume.empty()) resume = exchange->parameter("since");
   const auto after = resume.empty() ? std::nullopt : std::optional(parse_cursor(resume));
-  if (!exchange->parameter("key").empty()) {
-    exchange->caller->need_key(exchange->arguments[0], exchange->parameter("key"));
-  }
-  exchange->client->list(exchange->arguments[0], {.limit = 0},
-                         or_problem(exchange, [exchange, after](const Listing&) {
-                           const auto events = std::make_shared<EventStream>(*exchange, after);
-                           exchange->stream(
-                               {.content_type = "text/event-stream"},
-                               [events](std::string& out) { return events->pull(out); }, ":\n\n");
+  const auto events = std::make_shared<EventStream>(*exchange, std::move(topics), after);
+  exchange->stream(
+      {.content_type = "text/event-stream"}, [events](std::string& out) { return events->pull(out); },
+      ":\n\n");
+}
+
+void stream_one_topic(const ExchangePtr& exchange) {
+  const std::string& topic = exchange->arguments[0];
+  if (!exchange->parameter("key").empty()) exchange->caller->need_key(topic, exchange->parameter("key"));
+  exchange->client->list(topic, {.limit = 0}, or_problem(exchange, [exchange, &topic](const Listing&) {
+                           begin_events(exchange, {topic});
                          }));
+}
+
+void stream_several_topics(const ExchangePtr& exchange) {
+  std::vector<std::string> topics = exchange->parameters("topic");
+  const auto is_unfit = [](const std::string& topic) {
+    return topic.empty() || topic.size() > limit::key_bytes;
+  };
+  if (topics.empty() || topics.size() > limit::patterns || std::ranges::any_of(topics, is_unfit)) {
+    throw Error{Code::invalid,
+                fmt::format("Name from 1 to {} topics or patterns, each as topic=NAME.", limit::patterns)};
+  }
+  if (exchange->query.contains("from") && exchange->parameter("from") != "now")
+    throw Error{Code::invalid, "The parameter from can only be now."};
+  for (const std::string& topic : topics) {
+    if (!contains(topic, "*")) exchange->caller->need_read(topic);
+  }
+  begin_events(exchange, std::move(topics));
 }
 
 }  // namespace
 
 void add_event_routes(Router& router) {
-  router.add({"GET", "/*/events", {"since", "key"}, stream_events});
+  router.add({"GET", "/*/events", {"since", "key"}, stream_one_topic});
+  router.add({"GET", "/_/events", {"since", "topic", "from"}, stream_several_topics});
 }
 
 }  // namespace af::gateway

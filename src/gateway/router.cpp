@@ -8,15 +8,6 @@
 namespace af::gateway {
 namespace {
 
-std::string token_of(std::string_view authorization) {
-  const std::string_view scheme = authorization.substr(0, authorization.find(' '));
-  const std::string_view credentials = trim(authorization.substr(scheme.size()));
-  if (equal_ignoring_case(scheme, "Bearer")) return std::string(credentials);
-  if (!equal_ignoring_case(scheme, "Basic")) return {};
-  const auto pair = base64_decode(credentials);
-  return pair ? pair->substr(pair->find(':') + 1) : "";
-}
-
 /// Fills in the query and gives the path's segments; nothing if the target is malformed.
 std::optional<std::vector<std::string>> parse_target(Exchange& exchange) {
   const std::string_view target = exchange.request.target;
@@ -70,6 +61,16 @@ std::vector<std::string> arguments_of(const std::vector<std::string>& pattern,
 
 }  // namespace
 
+std::string token_of(const net::HttpMessage& request) {
+  const std::string_view authorization = request.header("Authorization");
+  const std::string_view scheme = authorization.substr(0, authorization.find(' '));
+  const std::string_view credentials = trim(authorization.substr(scheme.size()));
+  if (equal_ignoring_case(scheme, "Bearer")) return std::string(credentials);
+  if (!equal_ignoring_case(scheme, "Basic")) return {};
+  const auto pair = base64_decode(credentials);
+  return pair ? pair->substr(pair->find(':') + 1) : "";
+}
+
 void Router::add(Route route) {
   Parsed parsed{.methods = split(route.methods, ' '), .segments = split(route.pattern.substr(1), '/')};
   parsed.route = std::move(route);
@@ -84,7 +85,17 @@ std::vector<std::string> Router::list() const {
   return lines;
 }
 
-Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
+bool Router::must_catch_up(const Exchange& exchange, const Admission& admission) const {
+  if (!catch_up_) return false;
+  // Another node may just have made the token.
+  return admission ? (*admission)->reads
+                   : admission.error().status == 401 && !exchange.request.header("Authorization").empty();
+}
+
+Router::Admission Router::admit(Exchange& exchange) const {
+  exchange.query.clear();
+  exchange.caller = nullptr;
+  exchange.client = nullptr;
   auto path = parse_target(exchange);
   if (!path) return problem({Code::invalid, "The URL is malformed. A % must be written as %25."});
   const std::string method = exchange.request.method == "HEAD" ? "GET" : exchange.request.method;
@@ -100,7 +111,7 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
     allowed.insert(allowed.end(), candidate.methods.begin(), candidate.methods.end());
   }
   if (found == nullptr || found->route.needs_token) {
-    auto caller = authenticate_(token_of(exchange.request.header("Authorization")));
+    auto caller = authenticate_(token_of(exchange.request));
     if (!caller) return problem(caller.error());
     exchange.caller = std::move(*caller);
     exchange.client = exchange.caller->client.get();
@@ -122,7 +133,7 @@ Result<const Handler*, Response> Router::admit(Exchange& exchange) const {
     }
   }
   exchange.arguments = arguments_of(found->segments, std::move(*path));
-  return &found->route.handler;
+  return &found->route;
 }
 
 }  // namespace af::gateway

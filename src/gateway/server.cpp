@@ -47,7 +47,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   void read() {
     // Requests that are sent ahead wait in the kernel, not here.
-    if (reading_ || peer_closed_ || phase_ == Phase::closed ||
+    if (reading_ || peer_closed_ || phase_ == Phase::closed || phase_ == Phase::catching_up ||
         (phase_ != Phase::receiving && input_.size() >= large_read)) {
       return;
     }
@@ -75,6 +75,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
       phase_ = Phase::streaming;
       source_ = std::move(source);
       heartbeat_ = heartbeat;
+      sends_events_ = head.content_type == "text/event-stream";
     }
     flush();
   }
@@ -135,6 +136,8 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
+  bool sends_events() const { return phase_ == Phase::streaming && sends_events_; }
+
   void refuse(const Response& refusal) {
     keep_alive_ = keep_alive_ && parser_.is_done();
     phase_ = Phase::handling;
@@ -142,7 +145,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   }
 
  private:
-  enum class Phase { receiving, handling, streaming, finishing, lingering, closed };
+  enum class Phase { receiving, catching_up, handling, streaming, finishing, lingering, closed };
 
   void stop_being_stranger() {
     if (as_stranger_) server_.strangers_.erase(*std::exchange(as_stranger_, std::nullopt));
@@ -204,6 +207,20 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
     keep_alive_ = parser_.keep_alive();
     head_only_ = answer_->request.method == "HEAD";
     const auto admitted = server_.router_.admit(*answer_);
+    if (!server_.router_.must_catch_up(*answer_, admitted)) return take(admitted);
+    phase_ = Phase::catching_up;
+    server_.router_.catch_up([self = shared_from_this()](const Result<>& caught_up) {
+      if (self->phase_ != Phase::catching_up) return;
+      self->phase_ = Phase::receiving;
+      if (self->take(caught_up ? self->server_.router_.admit(*self->answer_) : problem(caught_up.error()))) {
+        self->parse();
+      }
+      self->read();
+    });
+    return false;
+  }
+
+  bool take(const Router::Admission& admitted) {
     admitted_at_ = server_.now_;
     if (answer_->caller) {
       stop_being_stranger();
@@ -217,7 +234,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
       refuse(problem({Code::invalid, "This path takes no body."}));
       return false;
     }
-    handler_ = *admitted;
+    handler_ = &(*admitted)->handler;
     if (!parser_.is_done() && equal_ignoring_case(answer_->request.header("Expect"), "100-continue")) {
       output_ += "HTTP/1.1 100 Continue\r\n\r\n";
       flush();
@@ -334,6 +351,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   bool keep_alive_ = false;
   bool chunked_ = true;
   bool head_only_ = false;
+  bool sends_events_ = false;
   Source source_;
   std::string_view heartbeat_;
 };
@@ -376,6 +394,12 @@ void Server::serve(net::StreamPtr stream) {
 void Server::close_dismissed() {
   for (const auto& connection : std::vector(connections_.begin(), connections_.end())) {
     connection->close_if_dismissed();
+  }
+}
+
+void Server::close_event_streams() {
+  for (const auto& connection : std::vector(connections_.begin(), connections_.end())) {
+    if (connection->sends_events()) connection->close();
   }
 }
 

@@ -30,6 +30,8 @@ class Server {
   void serve(net::StreamPtr stream);
   /// Ends what dismissed callers have open, but lets a write that is under way have its answer.
   void close_dismissed();
+  /// So that their readers resume on a node that still hears of changes.
+  void close_event_streams();
   std::size_t connection_count() const { return connections_.size(); }
   std::uint64_t request_count() const { return requests_; }
 

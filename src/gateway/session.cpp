@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/crypto.hpp"
 #include "base/feed.hpp"
 #include "base/text.hpp"
 #include "gateway/outbox.hpp"
@@ -18,6 +19,7 @@ constexpr std::size_t most_unsent_bytes = std::size_t{16} << 20;
 constexpr std::size_t unsent_for_requests = std::size_t{1} << 20;
 constexpr std::size_t most_committing_bytes = std::size_t{8} << 20;
 constexpr Duration session_patience = std::chrono::seconds(60);
+constexpr Duration longest_silence = std::chrono::seconds(1);
 constexpr Duration session_tick = std::chrono::milliseconds(250);
 
 std::string described(const Transaction& transaction) {
@@ -34,7 +36,11 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
         stream_(std::move(stream)),
         name_(std::move(name)),
         peer_(std::move(peer)),
-        charge_(caller) {}
+        charge_(caller),
+        connection_(caller->store.is_shared() && !name_.empty() ? std::stoull(random_hex(7), nullptr, 16) + 1
+                                                                : 0),
+        connected_at_(caller->store.cursor().revision),
+        fresh_until_(caller->store.is_shared() ? 0 : UINT64_MAX) {}
 
   void start() {
     outbox_.add(0, [&](wire::Answer& answer) {
@@ -44,10 +50,25 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
       wire::encode(caller->store.cursor(), *hello.mutable_cursor());
       hello.set_principal(caller->principal.name);
     });
+    name_members();
     step();
   }
 
+  void name_members() {
+    if (all_.members_.empty()) return;
+    outbox_.add(0, [&](wire::Answer& answer) {
+      answer.mutable_members()->mutable_urls()->Add(all_.members_.begin(), all_.members_.end());
+      answer.mutable_members()->set_authority(all_.authority_);
+    });
+    has_named_members_ = true;
+    wake();
+  }
+
   void check_time() {
+    if (has_named_members_ && in_flight_.empty() && ++silent_ticks_ * session_tick >= longest_silence) {
+      outbox_.add(0, [](wire::Answer&) {});
+      wake();
+    }
     if (!in_flight_.empty() && ++stalled_ticks_ * session_tick > session_patience) return close();
     const Cursor now = caller->store.cursor();
     const auto is_paused = [](const auto& each) { return each.second->is_paused(); };
@@ -103,6 +124,7 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
       self->is_reading_ = false;
       if (!size || *size == 0) return self->close();
       self->input_.append(self->block_.data(), *size);
+      self->received_ += *size;
       self->step();
     });
   }
@@ -111,6 +133,7 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     in_flight_ = outbox_.take();
     stalled_ticks_ = 0;
     if (in_flight_.empty()) return is_ending_ ? close() : void();
+    silent_ticks_ = 0;
     stream_->write(in_flight_, [self = shared_from_this()](const Result<>& written) {
       self->in_flight_.clear();
       written ? self->step() : self->close();
@@ -125,16 +148,33 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     }
   }
 
-  /// Returns true if it stopped for want of a whole frame.
+  /// One check of the log's head serves all the reads that have arrived so far.
+  void catch_up() {
+    if (std::exchange(asked_until_, received_) == received_) return;
+    caller->store.catch_up([self = shared_from_this(), until = received_](const Result<>& caught_up) {
+      if (!caught_up) return self->close();
+      self->fresh_until_ = std::max(self->fresh_until_, until);
+      self->step();
+    });
+  }
+
+  /// Returns true if it has use for more input.
   bool take_requests() {
     std::string_view rest = input_;
     bool needs_input = false;
     while (takes_requests() && !needs_input) {
+      const std::string_view unread = rest;
       const auto frame = wire::take_frame(rest, limit::request_bytes);
       needs_input = frame && !*frame;
       if (needs_input) continue;
       auto& request = scratch_.fresh<wire::Request>();
       const Result<> parsed = frame ? wire::parse_request(**frame, request) : frame.error();
+      if (parsed && received_ - rest.size() > fresh_until_ && !request.has_commit()) {
+        rest = unread;
+        catch_up();
+        needs_input = rest.size() < unsent_for_requests;
+        break;
+      }
       parsed ? handle(request, (*frame)->size()) : end_with(parsed.error());
     }
     input_.erase(0, input_.size() - rest.size());
@@ -200,14 +240,27 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     }
     if (!transaction) return fail(id, transaction.error(), {});
     // Even without a slot, the session says which transactions have an order.
-    transaction->ticket = {name_.empty() ? fmt::format("-{}", fmt::ptr(this)) : name_, given.slot(),
-                           given.has_slot() ? id : 0, given.has_slot() ? given.first_sent() : 0};
+    transaction->ticket = {name_.empty() ? fmt::format("-{}", fmt::ptr(this)) : name_,
+                           given.slot(),
+                           given.has_slot() ? id : 0,
+                           given.has_slot() ? given.first_sent() : 0,
+                           connection_,
+                           connected_at_};
+    if (connection_ != 0 && transaction->ticket.first_sent != 0 && !std::exchange(has_taken_over_, true)) {
+      Transaction takeover{.ticket = transaction->ticket};
+      takeover.ticket.number = 0;
+      caller->client->commit(std::move(takeover), [self = shared_from_this()](const Result<Commit>& result) {
+        if (!result && result.error().code != Code::storage_full) self->close();
+      });
+    }
     const std::size_t parts = transaction->operations.size();
     const std::size_t weight = size + 1024 + sizeof(Operation) * (parts + transaction->conditions.size());
     committing_bytes_ += weight;
     auto answer = [self = shared_from_this(), id, weight, parts,
                    what = described(*transaction)](Result<Commit> result) {
       self->committing_bytes_ -= weight;
+      // The connection is out of date; the next one gets the true answer.
+      if (!result && result.error().code == Code::unauthenticated) self->close();
       if (self->is_closed_) return;
       self->wake();
       if (!result) return self->fail(id, result.error(), what);
@@ -250,6 +303,15 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
   std::string name_;
   std::string peer_;
   Charge charge_;
+  /// See `Ticket`.
+  std::uint64_t connection_;
+  Revision connected_at_;
+  bool has_taken_over_ = false;
+
+  /// Counts of input bytes. Reads among the first `fresh_until_` may be answered from this node's state.
+  std::uint64_t received_ = 0;
+  std::uint64_t asked_until_ = 0;
+  std::uint64_t fresh_until_;
 
   std::vector<char> block_ = std::vector<char>(Charge::connection_bytes);
   std::string input_;
@@ -257,6 +319,8 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
   Outbox outbox_;
   std::string in_flight_;
   int stalled_ticks_ = 0;
+  int silent_ticks_ = 0;
+  bool has_named_members_ = false;
   std::size_t committing_bytes_ = 0;
 
   std::map<std::uint64_t, std::unique_ptr<Feed>> feeds_;
@@ -275,6 +339,17 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
 Sessions::Sessions(Loop& loop, OnRefusal on_refusal) : loop_(loop), on_refusal_(std::move(on_refusal)) {}
 
 Sessions::~Sessions() {
+  close_all();
+}
+
+void Sessions::name_members(std::vector<std::string> urls, std::string authority) {
+  if (urls == members_ && authority == authority_) return;
+  members_ = std::move(urls);
+  authority_ = std::move(authority);
+  for (const auto& session : sessions_) session->name_members();
+}
+
+void Sessions::close_all() {
   while (!sessions_.empty()) std::shared_ptr(*sessions_.begin())->close();
 }
 

@@ -18,6 +18,9 @@ class Sessions {
   /// `name` may be empty. An earlier session of the same principal and name is closed.
   void serve(net::StreamPtr stream, CallerPtr caller, const std::string& name, std::string peer);
   void close_dismissed();
+  void close_all();
+  /// Tells clients, now and later, where else they find this IL.
+  void name_members(std::vector<std::string> urls, std::string authority);
   std::size_t count() const { return sessions_.size(); }
 
  private:
@@ -28,6 +31,8 @@ class Sessions {
   OnRefusal on_refusal_;
   std::set<std::shared_ptr<Session>> sessions_;
   std::map<std::pair<std::string, std::string>, Session*> named_;
+  std::vector<std::string> members_;
+  std::string authority_;
   Handle ticker_;
 };
 

@@ -169,11 +169,15 @@ void run_transaction(const ExchangePtr& exchange) {
 
 void add_write_routes(Router& router, Loop& loop) {
   const Handler put = [&loop](const ExchangePtr& exchange) { put_values(loop, exchange); };
-  router.add({"POST PUT", "/*/values/**", {}, put});
-  router.add({"POST", "/*/values", {}, put});
-  router.add({"DELETE", "/*/values/**", {}, delete_key});
-  router.add({"DELETE", "/*/keys/**", {}, delete_key});
-  router.add({"POST", "/_/txn", {}, run_transaction});
+  // A write finds out by itself whether this node is behind.
+  const auto add = [&](const char* methods, const char* pattern, const Handler& handler) {
+    router.add({.methods = methods, .pattern = pattern, .handler = handler, .reads = false});
+  };
+  add("POST PUT", "/*/values/**", put);
+  add("POST", "/*/values", put);
+  add("DELETE", "/*/values/**", delete_key);
+  add("DELETE", "/*/keys/**", delete_key);
+  add("POST", "/_/txn", run_transaction);
 }
 
 }  // namespace af::gateway

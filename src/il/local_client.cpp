@@ -6,7 +6,11 @@ namespace af::il {
 class Store::LocalClient final : public Client {
  public:
   LocalClient(Store& store, Principal principal)
-      : store_(store), principal_(std::make_shared<const Principal>(std::move(principal))) {}
+      : store_(store), principal_(std::make_shared<const Principal>(std::move(principal))) {
+    const EntryPtr grant =
+        principal_->is_system() ? nullptr : store.state_.get(tokens_topic, principal_->name);
+    if (grant) granted_ = grant->revision;
+  }
 
   std::string il_id() const override { return store_.id_; }
 
@@ -46,7 +50,7 @@ class Store::LocalClient final : public Client {
   }
 
   void commit(Transaction transaction, Done<Commit> done) override {
-    store_.submit({std::move(transaction), principal_, std::move(done)});
+    store_.submit({std::move(transaction), principal_, std::move(done), granted_});
   }
 
   Handle watch(WatchRequest request, Watcher watcher) override {
@@ -63,6 +67,7 @@ class Store::LocalClient final : public Client {
 
   Store& store_;
   std::shared_ptr<const Principal> principal_;
+  Revision granted_ = 0;
 };
 
 Principal Store::prepared(Principal principal) const {

@@ -18,6 +18,19 @@ std::string session_prefix(const Draft& draft, const Ticket& ticket) {
   return '/' + ticket.session + '/' + draft.writer().name + '/';
 }
 
+/// Of the receipt that names the connection to which a session has moved.
+std::string connection_key(const Draft& draft, const Ticket& ticket) {
+  return '@' + ticket.session + '/' + draft.writer().name;
+}
+
+/// A node that was paused may still hold transactions that their sender has since sent to another.
+bool has_moved_on(Draft& draft, const Ticket& ticket) {
+  const EntryPtr latest =
+      ticket.connection == 0 ? nullptr : draft.get(volatile_receipts_topic, connection_key(draft, ticket));
+  return latest && latest->revision > ticket.connected_at &&
+         latest->value != std::to_string(ticket.connection);
+}
+
 std::string request_of(const Transaction& transaction) {
   if (!transaction.idempotency.request.empty()) return fingerprint(transaction.idempotency.request);
   std::string parts;
@@ -85,12 +98,16 @@ bool is_plain(const Transaction& transaction, const Commit& commit) {
 }  // namespace
 
 std::optional<Result<Commit>> earlier_answer(Draft& draft, const Transaction& transaction) {
+  const Ticket& ticket = transaction.ticket;
+  if (has_moved_on(draft, ticket))
+    return Error{Code::unauthenticated, "The session has moved to another connection."};
   const std::string& key = transaction.idempotency.key;
   const EntryPtr receipt =
       key.empty() ? nullptr : draft.get(receipts_topic, receipt_key(draft, transaction.idempotency));
   if (!receipt) {
-    return transaction.ticket.first_sent != 0 && !transaction.dry_run ? answer_to_ticket(draft, transaction)
-                                                                      : std::nullopt;
+    return ticket.number != 0 && ticket.first_sent != 0 && !transaction.dry_run
+               ? answer_to_ticket(draft, transaction)
+               : std::nullopt;
   }
   const Json stored = json_of(receipt->value);
   if (dig(stored, "request") != request_of(transaction)) {
@@ -109,6 +126,9 @@ Result<> keep_receipt(Draft& draft, const Transaction& transaction, const Commit
               dump({{"request", request_of(transaction)},
                     {"outcomes", outcomes_json(commit)},
                     {"memo", transaction.idempotency.memo}}));
+  }
+  if (ticket.number == 0 && ticket.first_sent != 0) {
+    draft.put(volatile_receipts_topic, connection_key(draft, ticket), std::to_string(ticket.connection));
   }
   if (ticket.number != 0) {
     // A receipt as durable as the write, so that a VOLATILE one needs no disk.

@@ -9,7 +9,8 @@ namespace af::il {
 
 /// The answer to a transaction that must not be evaluated, as it has been before.
 std::optional<Result<Commit>> earlier_answer(Draft& draft, const Transaction& transaction);
-/// `booted` is the revision at which VOLATILE values were last lost.
+/// `booted` is the revision at which VOLATILE values were last lost. A ticket that has `first_sent` and no
+/// number moves its session to its connection: what earlier ones still bring is then refused.
 Result<> keep_receipt(Draft& draft, const Transaction& transaction, const Commit& commit, Revision booted);
 
 }  // namespace af::il

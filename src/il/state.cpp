@@ -91,10 +91,10 @@ void State::restore(const Checkpoint::Part& part) {
   for (const EntryPtr& entry : part.entries) put(topic, entry);
 }
 
-std::vector<Checkpoint::Part> State::persistent_parts() const {
+std::vector<Checkpoint::Part> State::parts(bool with_volatile) const {
   std::vector<Checkpoint::Part> parts = {{topics_topic}};
   for (const auto& [id, topic] : topics_) {
-    if (!topic.config.persistent) continue;
+    if (!topic.config.persistent && !with_volatile) continue;
     const bool is_list = id == topics_id;
     Checkpoint::Part& part =
         is_list ? parts.front() : parts.emplace_back(Checkpoint::Part{topic.config.name});

@@ -33,7 +33,7 @@ class State {
   void seed();
   void apply(const Event& event);
   void restore(const Checkpoint::Part& part);
-  std::vector<Checkpoint::Part> persistent_parts() const;
+  std::vector<Checkpoint::Part> parts(bool with_volatile) const;
 
  private:
   void put(Topic& topic, const EntryPtr& entry);

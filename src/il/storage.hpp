@@ -22,11 +22,13 @@ struct Batch {
   Revision head = 0;
   /// Revisions up to this one may go to VOLATILE writes without another append.
   Revision reserved = 0;
-  /// Without the events of VOLATILE topics.
+  /// Without the events of VOLATILE topics, unless the log is shared.
   std::vector<Change> changes;
+  /// Its writer makes a checkpoint after it, so the other nodes need not.
+  bool checkpoints = false;
 };
 
-/// All PERSISTENT data as of one batch.
+/// All that the log keeps, as of one batch.
 struct Checkpoint {
   struct Part {
     std::string topic;
@@ -52,6 +54,7 @@ struct Recovered {
 struct Appended {};
 /// The log had gone on; nothing was written.
 struct Overtaken {
+  /// Those that no follower has been given.
   std::vector<Batch> missed;
 };
 /// With an error of the code `in_doubt`, the batch may be in the log.
@@ -68,6 +71,13 @@ class Storage {
   virtual void append(Revision expected_head, Batch batch, std::function<void(AppendResult)> done) = 0;
   /// Runs beside appends. A checkpoint that fails loses nothing, as the log stays.
   virtual void checkpoint(Checkpoint checkpoint, Done<> done) = 0;
+
+  /// Other nodes append too. Such a log keeps VOLATILE topics as well, since they must outlast a node.
+  virtual bool is_shared() const { return false; }
+  /// Gives the others' batches in the log's order, in which the answers to appends also stand.
+  virtual void follow(const std::function<void(Batch)>& /*follower*/) {}
+  /// Ends once the follower has all that was appended before this call.
+  virtual void catch_up(Done<> done) { std::exchange(done, {})({}); }
 };
 
 }  // namespace af::il

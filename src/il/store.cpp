@@ -31,6 +31,7 @@ std::size_t bytes_in(const Checkpoint& checkpoint) {
 Store::Store(Loop& loop, Storage& storage, Rules rules, StoreOptions options)
     : loop_(loop),
       storage_(storage),
+      is_shared_(storage.is_shared()),
       options_(options),
       state_(std::move(rules)),
       watches_(state_, options.history_bytes) {
@@ -38,7 +39,7 @@ Store::Store(Loop& loop, Storage& storage, Rules rules, StoreOptions options)
   const Checkpoint& checkpoint = recovered.checkpoint;
   id_ = recovered.id;
   cursor_.epoch = recovered.epoch;
-  checkpointed_head_ = stored_head_ = checkpoint.head;
+  stored_head_ = checkpoint.head;
   reserved_ = checkpoint.reserved;
   latest_time_ = checkpoint.time;
   bytes_in_checkpoint_ = bytes_in(checkpoint);
@@ -46,9 +47,14 @@ Store::Store(Loop& loop, Storage& storage, Rules rules, StoreOptions options)
   for (const Checkpoint::Part& part : checkpoint.parts) state_.restore(part);
   watches_.forget_until(checkpoint.history_floor);
   for (Batch& batch : recovered.log) absorb(std::move(batch), checkpoint.head);
-  // The restart is a revision of its own: it is the change in which VOLATILE values went.
-  booted_ = used_ = cursor_.revision = std::max(stored_head_, reserved_) + 1;
-  watches_.restarted_at(used_);
+  if (is_shared_) {
+    used_ = cursor_.revision = std::max<Revision>(stored_head_, 1);
+    storage_.follow(lifetime_.guard([this](Batch batch) { absorb(std::move(batch), 0); }));
+  } else {
+    // The restart is a revision of its own: it is the change in which VOLATILE values went.
+    booted_ = used_ = cursor_.revision = std::max(stored_head_, reserved_) + 1;
+    watches_.restarted_at(used_);
+  }
   expire_receipts();
 }
 
@@ -61,6 +67,10 @@ void Store::absorb(Batch batch, Revision already_applied) {
       const bool apply = change.revision > already_applied;
       publish(std::move(change), apply);
     }
+  }
+  if (batch.checkpoints) {
+    bytes_since_checkpoint_ = 0;
+    bytes_in_checkpoint_ = state_.bytes();
   }
 }
 
@@ -89,21 +99,36 @@ void Store::submit(Submitted submitted) {
   loop_.post(lifetime_.guard([this] { start_batch(); }));
 }
 
+Result<Commit> Store::evaluate_one(Draft& draft, const Submitted& submitted) const {
+  if (submitted.granted != 0) {
+    // Another node may have revoked the token before this one admitted it.
+    const EntryPtr grant = state_.get(tokens_topic, submitted.writer->name);
+    if (!grant || grant->revision != submitted.granted) {
+      return Error{Code::unauthenticated, "The token was revoked, or its rights have changed."};
+    }
+  }
+  try {
+    return evaluate(draft, submitted.transaction, options_.bounds, booted_);
+  } catch (const std::exception& error) {
+    // A fault in a hook costs its transaction, not the IL.
+    spdlog::error("a transaction could not be evaluated: {}", printable(error.what()));
+    return Error{Code::unavailable,
+                 "afd failed on this transaction, and applied none of it. Its log has the cause."};
+  }
+}
+
 Batch Store::evaluate_batch() {
   Draft draft(state_);
   Batch batch{.head = used_, .reserved = reserved_};
   const Time time = std::max(loop_.now(), latest_time_);
-  for (std::size_t bytes = 0; !waiting_.empty() && bytes < full_batch_bytes; waiting_.pop_front()) {
+  // Those that are caught up go by themselves, or they would wait again for the sake of later ones.
+  const bool is_caught_up = waiting_.front().is_caught_up;
+  for (std::size_t bytes = 0;
+       !waiting_.empty() && bytes < full_batch_bytes && waiting_.front().is_caught_up == is_caught_up;
+       waiting_.pop_front()) {
     Submitted& next = batch_.emplace_back(std::move(waiting_.front()));
     draft.begin(batch.head + 1, time, *next.writer);
-    try {
-      next.result = evaluate(draft, next.transaction, options_.bounds, booted_);
-    } catch (const std::exception& error) {
-      // A fault in a hook costs its transaction, not the IL.
-      spdlog::error("a transaction could not be evaluated: {}", printable(error.what()));
-      next.result = Error{Code::unavailable,
-                          "afd failed on this transaction, and applied none of it. Its log has the cause."};
-    }
+    next.result = evaluate_one(draft, next);
     next.change = {};
     if (next.result && next.transaction.dry_run) {
       std::ranges::copy_if(draft.events(), std::back_inserter(next.result->events), [&](const Event& event) {
@@ -121,7 +146,9 @@ Batch Store::evaluate_batch() {
     Change persistent{++batch.head};
     next.change = {batch.head, draft.keep(persistent.events)};
     for (const Event& event : next.change.events) bytes += weight_of(*event.entry);
-    if (!persistent.events.empty()) {
+    if (is_shared_) {
+      batch.changes.push_back(next.change);
+    } else if (!persistent.events.empty()) {
       batch.changes.push_back(std::move(persistent));
     } else if (batch.head > batch.reserved) {
       batch.reserved = batch.head + reserved_block;
@@ -133,18 +160,28 @@ Batch Store::evaluate_batch() {
 void Store::start_batch() {
   Batch batch = evaluate_batch();
   used_ = batch.head;
-  if (batch.changes.empty() && batch.reserved == reserved_) {
-    loop_.post(lifetime_.guard([this] { finish_batch(Appended{}, stored_head_, reserved_); }));
-    return;
-  }
+  if (batch.changes.empty() && batch.reserved == reserved_) return confirm_batch();
   ++figures_.appends;
-  auto done = [this, head = batch.head, reserved = batch.reserved](const AppendResult& result) {
-    finish_batch(result, head, reserved);
-  };
+  batch.checkpoints =
+      !checkpointing_ && bytes_since_checkpoint_ >= std::max(options_.checkpoint_bytes, bytes_in_checkpoint_);
+  auto done = [this, appended = Batch{batch.head, batch.reserved, {}, batch.checkpoints}](
+                  const AppendResult& result) { finish_batch(result, appended); };
   storage_.append(stored_head_, std::move(batch), lifetime_.guard(done));
 }
 
-void Store::finish_batch(const AppendResult& result, Revision head, Revision reserved) {
+/// For a batch that needs no append. Its answers hold only if the state that they come from was current.
+void Store::confirm_batch() {
+  const auto finish = [this](const AppendResult& result) { finish_batch(result, {stored_head_, reserved_}); };
+  if (!is_shared_) return loop_.post(lifetime_.guard([finish] { finish(Appended{}); }));
+  if (batch_.front().is_caught_up) return finish(Appended{});
+  storage_.catch_up(lifetime_.guard([this, finish, head = stored_head_](const Result<>& caught_up) {
+    if (!caught_up) return finish(caught_up.error());
+    for (Submitted& each : batch_) each.is_caught_up = true;
+    finish(head == stored_head_ ? AppendResult(Appended{}) : Overtaken{});
+  }));
+}
+
+void Store::finish_batch(const AppendResult& result, const Batch& appended) {
   std::vector<Submitted> batch = std::exchange(batch_, {});
   if (const auto* overtaken = std::get_if<Overtaken>(&result)) {
     for (const Batch& missed : overtaken->missed) absorb(missed, 0);
@@ -154,34 +191,37 @@ void Store::finish_batch(const AppendResult& result, Revision head, Revision res
   } else if (const auto* error = std::get_if<Error>(&result)) {
     ++figures_.failed_appends;
     // If the batch did land, no VOLATILE write may be shown ahead of it: the next one must meet the log.
-    if (error->code == Code::in_doubt) reserved_ = 0;
+    if (error->code == Code::in_doubt && !is_shared_) reserved_ = 0;
     for (Submitted& each : batch) each.result = *error;
   } else {
-    stored_head_ = head;
-    reserved_ = reserved;
+    stored_head_ = appended.head;
+    reserved_ = appended.reserved;
     for (Submitted& each : batch) {
       if (!each.change.events.empty()) publish(std::move(each.change), true);
       if (!each.result) continue;
       Cursor& cursor = each.result->cursor;
       cursor = {cursor_.epoch, cursor.revision != 0 ? cursor.revision : cursor_.revision};
     }
-    checkpoint_if_due();
+    if (appended.checkpoints) make_checkpoint();
   }
   // The next batch goes first, so that the disk works while the answers are written.
   busy_ = !waiting_.empty();
-  if (busy_) start_batch();
+  // One that is caught up may end at once, and its answers must not overtake these.
+  const bool goes_first = busy_ && !waiting_.front().is_caught_up;
+  if (goes_first) start_batch();
+  if (busy_ && !goes_first) loop_.post(lifetime_.guard([this] { start_batch(); }));
   figures_.transactions += batch.size();
   for (Submitted& each : batch) each.done(std::move(each.result));
 }
 
-void Store::checkpoint_if_due() {
-  if (checkpointing_ || bytes_since_checkpoint_ < std::max(options_.checkpoint_bytes, bytes_in_checkpoint_)) {
-    return;
-  }
+Checkpoint Store::copy(bool with_volatile) const {
+  return {cursor_.revision, cursor_.revision, latest_time_, cursor_.revision, state_.parts(with_volatile)};
+}
+
+void Store::make_checkpoint() {
   bytes_since_checkpoint_ = 0;
-  if (std::exchange(checkpointed_head_, stored_head_) == stored_head_) return;
   Checkpoint checkpoint{stored_head_, reserved_, latest_time_, watches_.history_floor(),
-                        state_.persistent_parts()};
+                        state_.parts(is_shared_)};
   checkpointing_ = true;
   bytes_in_checkpoint_ = bytes_in(checkpoint);
   storage_.checkpoint(std::move(checkpoint), lifetime_.guard([this](const Result<>& result) {
@@ -191,14 +231,17 @@ void Store::checkpoint_if_due() {
 }
 
 void Store::expire_receipts() {
+  constexpr std::size_t most = limit::operations / 2;
   Transaction expiry;
   for (const char* topic : {receipts_topic, volatile_receipts_topic}) {
     for (const auto& [key, receipt] : state_.find(lower(topic))->entries) {
       const bool expired = loop_.now() - receipt->time >= options_.receipt_lifetime;
-      if (expired && expiry.operations.size() < limit::operations) expiry.erase(topic, key);
+      // The condition spares a slot that is used again meanwhile.
+      if (expired && expiry.operations.size() < most)
+        expiry.require(topic, key, receipt->revision).erase(topic, key);
     }
   }
-  const bool more = expiry.operations.size() == limit::operations;
+  const bool more = expiry.operations.size() == most;
   if (!expiry.operations.empty()) {
     // If this fails, the next round meets the same receipts.
     submit({std::move(expiry), std::make_shared<const Principal>(Principal{"afd", Role::system}),

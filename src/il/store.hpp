@@ -36,7 +36,13 @@ class Store {
   Principal prepared(Principal principal) const;
 
   const State& state() const { return state_; }
+  const std::string& id() const { return id_; }
   Cursor cursor() const { return cursor_; }
+  /// Other nodes write too. Clients' reads are then only as fresh as the last `catch_up`.
+  bool is_shared() const { return is_shared_; }
+  void catch_up(Done<> done) const { storage_.catch_up(std::move(done)); }
+  /// What another storage needs to carry on from here. It holds no history.
+  Checkpoint copy(bool with_volatile) const;
 
   struct Figures {
     Revision revision = 0;
@@ -56,6 +62,10 @@ class Store {
     Transaction transaction;
     std::shared_ptr<const Principal> writer;
     Done<Commit> done;
+    /// The revision of the token that gave the writer its rights; 0 if none did.
+    Revision granted = 0;
+    /// The state holds all that was committed before it was submitted.
+    bool is_caught_up = false;
     Result<Commit> result;
     Change change;
   };
@@ -63,14 +73,17 @@ class Store {
   void submit(Submitted submitted);
   void start_batch();
   Batch evaluate_batch();
-  void finish_batch(const AppendResult& result, Revision head, Revision reserved);
+  Result<Commit> evaluate_one(Draft& draft, const Submitted& submitted) const;
+  void confirm_batch();
+  void finish_batch(const AppendResult& result, const Batch& appended);
   void absorb(Batch batch, Revision already_applied);
   void publish(Change change, bool apply);
-  void checkpoint_if_due();
+  void make_checkpoint();
   void expire_receipts();
 
   Loop& loop_;
   Storage& storage_;
+  const bool is_shared_;
   StoreOptions options_;
   State state_;
   Watches watches_;
@@ -90,7 +103,6 @@ class Store {
 
   std::size_t bytes_since_checkpoint_ = 0;
   std::size_t bytes_in_checkpoint_ = 0;
-  Revision checkpointed_head_ = 0;
   bool checkpointing_ = false;
   Figures figures_;
   Handle expiry_;

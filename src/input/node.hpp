@@ -41,6 +41,8 @@ struct Node {
   std::vector<Node> children;
   /// The source text, if that is JSON.
   std::string_view json;
+  /// A YAML scalar that is text whatever it looks like.
+  bool is_quoted = false;
 
   bool is(Type wanted) const { return type == wanted; }
   /// The member of that name, or null.

@@ -71,6 +71,7 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     Node node = start(Node::Type::scalar, mark, tag);
     node.text = value;
+    node.is_quoted = tag == "!" || tag.ends_with(":str");
     finish(std::move(node), anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {

@@ -219,6 +219,16 @@ Result<TlsPtr> load_tls(const TlsFiles& files) {
   return tls;
 }
 
+Result<TlsPtr> client_tls(const std::string& authority) {
+  auto tls = std::make_shared<Tls>();
+  SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
+  error_code error;
+  tls->context.add_certificate_authority(asio::buffer(authority), error);
+  if (error) return Error{Code::invalid, error.message()};
+  return tls;
+}
+
 Result<TlsPtr> server_tls(const std::string& certificates, const std::string& key) {
   auto tls = std::make_shared<Tls>();
   SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);

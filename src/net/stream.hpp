@@ -42,6 +42,8 @@ struct TlsFiles {
 struct Tls;
 using TlsPtr = std::shared_ptr<Tls>;
 Result<TlsPtr> load_tls(const TlsFiles& files);
+/// For a client that trusts only `authority`, which is PEM text.
+Result<TlsPtr> client_tls(const std::string& authority);
 /// For a server, from PEM text.
 Result<TlsPtr> server_tls(const std::string& certificates, const std::string& key);
 

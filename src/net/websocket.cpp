@@ -160,7 +160,10 @@ void open_websocket(EventLoop& loop, StreamPtr stream, const std::string& host, 
           return done(Error{Code::unavailable, error.message()});
         }
         const std::string detail = printable(text_of(dig(json_of(response->body()), "detail")));
-        done(Error{response->result_int() == 401 ? Code::unauthenticated : Code::unavailable,
+        const bool declines = response->result_int() == 503 && !detail.empty();
+        done(Error{response->result_int() == 401 ? Code::unauthenticated
+                   : declines                    ? Code::conflict
+                                                 : Code::unavailable,
                    detail.empty() ? fmt::format("what answers with {} is not afd", response->result_int())
                                   : detail});
       });

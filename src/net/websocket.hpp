@@ -10,7 +10,8 @@ namespace af::net {
 /// Answers `request`, which asked for the upgrade.
 void accept_websocket(EventLoop& loop, StreamPtr stream, const HttpMessage& request, Done<StreamPtr> done);
 
-/// The error is `unauthenticated` if the server says so.
+/// The error is `unauthenticated` if the server says so, and `conflict` if it is an afd that cannot serve
+/// now.
 void open_websocket(EventLoop& loop, StreamPtr stream, const std::string& host, const std::string& target,
                     const std::string& authorization, Done<StreamPtr> done);
 

@@ -29,6 +29,7 @@ void add_routes(gateway::Router& router, const Context& context) {
   add_wait_routes(router, context);
   add_apply_routes(router, context);
   add_service_routes(router, context);
+  add_kill_route(router, context);
   add_token_routes(router, context);
   add_log_routes(router, context);
 }

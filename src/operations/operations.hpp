@@ -29,6 +29,7 @@ void add_routes(gateway::Router& router, const Context& context);
 void add_wait_routes(gateway::Router& router, const Context& context);
 void add_apply_routes(gateway::Router& router, const Context& context);
 void add_service_routes(gateway::Router& router, const Context& context);
+void add_kill_route(gateway::Router& router, const Context& context);
 void add_token_routes(gateway::Router& router, const Context& context);
 void add_log_routes(gateway::Router& router, const Context& context);
 

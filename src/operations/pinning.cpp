@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/text.hpp"
+#include "il/forwarding_client.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/image.hpp"
 #include "spec/service.hpp"
@@ -70,21 +71,10 @@ void look_up_next(const std::shared_ptr<Lookups>& lookups) {
       });
 }
 
-class PinningClient final : public Client {
+class PinningClient final : public il::ForwardingClient {
  public:
   PinningClient(std::unique_ptr<Client> inner, const Context& context)
-      : inner_(std::move(inner)), context_(context) {}
-
-  std::string il_id() const override { return inner_->il_id(); }
-  void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override {
-    inner_->get(topic, key, std::move(done));
-  }
-  void list(const std::string& topic, const Range& range, Done<Listing> done) override {
-    inner_->list(topic, range, std::move(done));
-  }
-  Handle watch(WatchRequest request, Watcher watcher) override {
-    return inner_->watch(std::move(request), std::move(watcher));
-  }
+      : ForwardingClient(std::move(inner)), context_(context) {}
 
   void commit(Transaction transaction, Done<Commit> done) override {
     const auto line = lines_.find(transaction.ticket.session);
@@ -105,7 +95,7 @@ class PinningClient final : public Client {
     Users users = can_ask ? movable_images(context_, transaction) : Users{};
     // A repeat has the outcomes of the first transaction's pins, whether or not it has any itself.
     const bool may_repeat = !transaction.idempotency.key.empty() && !transaction.operations.empty();
-    if (users.empty() && !may_repeat) return inner_->commit(std::move(transaction), std::move(done));
+    if (users.empty() && !may_repeat) return inner().commit(std::move(transaction), std::move(done));
 
     if (!transaction.ticket.session.empty()) lines_[transaction.ticket.session];
     const std::size_t own = transaction.operations.size();
@@ -117,7 +107,7 @@ class PinningClient final : public Client {
     };
     const Handle all_done = when_all(context_.loop, lifetime_.guard([this, pinned, without_pins] {
       const std::string session = pinned->ticket.session;
-      inner_->commit(std::move(*pinned), without_pins);
+      inner().commit(std::move(*pinned), without_pins);
       release(session);
     }));
     const auto lookups = std::make_shared<Lookups>(
@@ -125,7 +115,6 @@ class PinningClient final : public Client {
     for (int i = 0; i < parallel_lookups; ++i) look_up_next(lookups);
   }
 
-  std::unique_ptr<Client> inner_;
   const Context& context_;
   /// By session, whose transactions keep their order.
   std::map<std::string, std::deque<std::pair<Transaction, Done<Commit>>>> lines_;

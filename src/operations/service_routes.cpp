@@ -7,6 +7,7 @@
 #include "reconcile/preview.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
+#include "reconcile/trial.hpp"
 #include "spec/normalise.hpp"
 #include "spec/schema.hpp"
 #include "spec/service.hpp"
@@ -132,7 +133,7 @@ void adopt(const Context& context, const ExchangePtr& exchange) {
     const bool is_free = !context.catalog.dossier(name).desired &&
                          standing_of(context.view_of(name), context.catalog.dossier(name).record) !=
                              reconcile::Standing::doomed;
-    if (takes_many && is_free &&
+    if (takes_many && is_free && reconcile::tested_by(service, context.catalog.il_id()).empty() &&
         (stack.empty() || dig(service.normal, "Labels", spec::label::stack) == stack)) {
       names.push_back(name);
     }

@@ -3,6 +3,7 @@
 #include "reconcile/ownership.hpp"
 #include "reconcile/plan.hpp"
 #include "reconcile/restored.hpp"
+#include "reconcile/trial.hpp"
 #include "reconcile/verdict.hpp"
 #include "spec/service.hpp"
 
@@ -97,17 +98,24 @@ void decide_rollout(const View& view, Decision& decision) {
   Status& status = decision.status.emplace(status_of(view, record, verdict, progress.tally));
   status.stable = status.is_success() && progress.stable;
   warn_about_credentials(view, progress, status);
-  status.logs = progress.broken ? view.notes.log : setback.logs;
+  status.test = setback.reason == "TestFailed" ? "FAIL" : progress.test;
+  if (status.test == "RUNNING" && status.message.empty())
+    status.message = "Its installation test is running.";
+  status.logs = progress.broken ? view.notes.log : progress.test == "FAIL" ? record.trial.logs : setback.logs;
   // Whoever waits gets one answer, so the first word of a failure should have its log.
   if (std::holds_alternative<ReadLog>(decision.action) && view.notes.log_of.empty()) {
     decision.status = view.dossier().status;
   }
 
-  if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken) {
-    decision.follow = view.live()->id;
+  if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken &&
+      progress.test != "FAIL") {
+    decision.follow = progress.trial.job_id.empty() ? view.live()->id : progress.trial.job_id;
   }
   const Duration monitor = spec::monitor_period(view.dossier().desired->blueprint.spec);
   if (progress.time_left > Duration{}) decision.revisit = progress.time_left;
+  if (const auto left = progress.trial.time_left; left > Duration{}) {
+    decision.revisit = std::min(decision.revisit.value_or(Duration::max()), *left);
+  }
   if (progress.tally.age < monitor) {
     decision.revisit = std::min(decision.revisit.value_or(Duration::max()), monitor - progress.tally.age);
   }
@@ -134,6 +142,10 @@ Decision decide(const View& view) {
     decide_removal(view, standing, decision);
   } else if (!dossier.desired && standing != Standing::ours) {
     decision.status = std::nullopt;
+    const swarm::Service* job = view.live();
+    if (job != nullptr && !tested_by(*job, view.catalog.il_id()).empty() && is_spent(*job, view.catalog)) {
+      decision.action = RemoveService{job->id, "the installation test is over"};
+    }
   } else if (const auto verdict = reason_to_stand_back(view, standing, record)) {
     const bool is_ours = standing == Standing::ours || standing == Standing::ahead;
     decision.status =

@@ -21,6 +21,7 @@ struct UpdateService {
 };
 struct RemoveService {
   std::string id;
+  std::string why = "its key was deleted";
 };
 /// Finds out whether an update's image can be had, before anything is stopped for it.
 struct CheckImage {

@@ -242,6 +242,8 @@ il::Rules rules() {
       {.config = {topic::controls}, .hook = control_service, .acts_on = topic::desired, .shows = shows},
       {.config = {topic::history}, .read_only = true, .shows = shows},
       {.config = {topic::events}, .read_only = true, .shows = shows_event},
+      {.config = {.name = topic::leader, .persistent = false}, .read_only = true},
+      {.config = {topic::test_results}},
       {.config = {topic::roles},
        .hook = write_role,
        .admin_only = true,

@@ -3,6 +3,7 @@
 #include "reconcile/claims.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
+#include "reconcile/trial.hpp"
 
 namespace af::reconcile {
 
@@ -16,6 +17,7 @@ void Janitor::sweep() {
     Transaction forget;
     forget.require(topic::desired, name, Condition::absent)
         .require(topic::records, name, dossier.record_revision)
+        .erase(topic::test_results, trial_key(name))
         .erase(topic::claims, claim_key(spec::name_of(spec::Kind::service), name));
     dossier.record.homes.empty()
         ? forget.erase(topic::records, name)

@@ -15,12 +15,12 @@ constexpr std::size_t events_kept = 5000;
 
 }  // namespace
 
-Journal::Journal(Loop& loop, Client& client) : loop_(loop), client_(client), writing_(true) {
-  client_.list(topic::events, {}, lifetime_.guard([this](const Result<Listing>& stored) {
+void Journal::open() {
+  client_.list(topic::events, {}, [this](const Result<Listing>& stored) {
+    keys_.clear();
     for (const EntryPtr& entry : stored->entries) keys_.push_back(entry->key);
     if (!keys_.empty()) last_number_ = parse_number<std::uint64_t>(keys_.back()).value_or(0);
-    flush();
-  }));
+  });
 }
 
 void Journal::add(const std::string& name, Revision revision, std::string_view what,
@@ -45,14 +45,15 @@ void Journal::flush() {
   const std::size_t dropped = std::max(keys_.size() + added.size(), events_kept) - events_kept;
   for (std::size_t i = 0; i < dropped; ++i) transaction.erase(topic::events, keys_[i]);
   // Lines that cannot be stored are still in the log, so they are not tried again.
-  client_.commit(std::move(transaction),
-                 lifetime_.guard([this, added, dropped](const Result<Commit>& commit) {
-                   if (commit) {
-                     keys_.erase(keys_.begin(), keys_.begin() + static_cast<std::ptrdiff_t>(dropped));
-                     keys_.insert(keys_.end(), added.begin(), added.end());
-                   }
-                   flush();
-                 }));
+  client_.commit(
+      std::move(transaction), lifetime_.guard([this, added, dropped](const Result<Commit>& commit) {
+        if (commit) {
+          keys_.erase(keys_.begin(),
+                      keys_.begin() + static_cast<std::ptrdiff_t>(std::min(dropped, keys_.size())));
+          keys_.insert(keys_.end(), added.begin(), added.end());
+        }
+        flush();
+      }));
 }
 
 }  // namespace af::reconcile

@@ -11,7 +11,10 @@ namespace af::reconcile {
 /// Says what the reconciler did and why, in the log and in `AFEvents`, which keeps the latest lines.
 class Journal {
  public:
-  Journal(Loop& loop, Client& client);
+  Journal(Loop& loop, Client& client) : loop_(loop), client_(client) {}
+
+  /// Reads what is stored, to go on after it. The client must answer at once, as the in-process one does.
+  void open();
 
   /// `what` is one word: a call to the engine, or a new state.
   void add(const std::string& name, Revision revision, std::string_view what, const std::string& message);

@@ -11,6 +11,12 @@ constexpr std::size_t most_object_calls = 8;
 
 }  // namespace
 
+void ObjectKeeper::lead(bool leads) {
+  leads_ = leads;
+  to_create_.clear();
+  touch();
+}
+
 void ObjectKeeper::touch(Duration delay) {
   const Instant due = loop_.instant() + delay;
   if (due >= due_) return;
@@ -23,7 +29,7 @@ void ObjectKeeper::touch(Duration delay) {
 
 void ObjectKeeper::pass() {
   // The end of the reading, or of the creations, brings another pass.
-  if (!observer_.is_synced() || observer_.is_rereading_objects() || !to_create_.empty()) return;
+  if (!leads_ || !observer_.is_synced() || observer_.is_rereading_objects() || !to_create_.empty()) return;
   std::map<std::string, ObjectAction> actions = plan_objects(catalog_, observer_.snapshot());
   has_spare_credentials_ = !spare_credentials(catalog_, observer_.snapshot()).empty();
   const auto is_done = [&](const auto& kept) { return !actions.contains(kept.first); };

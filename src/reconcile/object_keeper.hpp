@@ -7,6 +7,7 @@
 #include "reconcile/attempts.hpp"
 #include "reconcile/journal.hpp"
 #include "reconcile/object_plan.hpp"
+#include "reconcile/writer.hpp"
 #include "swarm/observer.hpp"
 
 namespace af::reconcile {
@@ -14,8 +15,8 @@ namespace af::reconcile {
 /// Carries out `plan_objects`.
 class ObjectKeeper {
  public:
-  ObjectKeeper(Loop& loop, Client& client, swarm::Engine& engine, const Catalog& catalog,
-               swarm::Observer& observer, Journal& journal, std::function<void()> on_trouble)
+  ObjectKeeper(Loop& loop, Client& client, Writer& engine, const Catalog& catalog, swarm::Observer& observer,
+               Journal& journal, std::function<void()> on_trouble)
       : loop_(loop),
         client_(client),
         engine_(engine),
@@ -24,6 +25,8 @@ class ObjectKeeper {
         journal_(journal),
         on_trouble_(std::move(on_trouble)) {}
 
+  /// Only a leader plans.
+  void lead(bool leads);
   /// Plans again within `delay`.
   void touch(Duration delay = {});
   const std::map<std::string, Notes>& notes() const { return notes_; }
@@ -38,7 +41,7 @@ class ObjectKeeper {
 
   Loop& loop_;
   Client& client_;
-  swarm::Engine& engine_;
+  Writer& engine_;
   const Catalog& catalog_;
   swarm::Observer& observer_;
   Journal& journal_;
@@ -50,6 +53,7 @@ class ObjectKeeper {
   std::map<std::string, Attempts> attempts_;
   std::map<std::string, Notes> notes_;
   bool has_spare_credentials_ = false;
+  bool leads_ = false;
   Handle timer_;
   Instant due_ = Instant::max();
   Lifetime lifetime_;

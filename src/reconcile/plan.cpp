@@ -60,6 +60,7 @@ Action plan(const View& view, const Record& record, const Progress& progress) {
           reason_to_write(view, record, progress) + ": " + join(fields)};
     }
   }
+  if (progress.trial.action.index() != 0) return progress.trial.action;
   const swarm::Task* failed = task_to_quote(view, record, progress);
   return failed != nullptr && failed->id != view.notes.log_of ? Action(ReadLog{*failed}) : Action();
 }

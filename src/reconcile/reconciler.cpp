@@ -2,6 +2,7 @@
 
 #include "reconcile/inquiries.hpp"
 #include "reconcile/topics.hpp"
+#include "reconcile/trial.hpp"
 
 namespace af::reconcile {
 namespace {
@@ -30,8 +31,24 @@ Reconciler::Reconciler(Loop& loop, Client& client, Catalog& catalog, swarm::Engi
       journal_(loop, client),
       observer_(loop, engine, options_.observer,
                 [this](const swarm::Observer::Changes& changes) { on_swarm_change(changes); }),
-      objects_(loop, client, engine, catalog, observer_, journal_, [this] { touch_all(); }) {
+      writer_(engine, options_.confirm),
+      objects_(loop, client, writer_, catalog, observer_, journal_, [this] { touch_all(); }) {
   catalog_.on_change([this](const Catalog::Changes& changes) { on_catalog_change(changes); });
+  if (!options_.confirm) lead(true);
+}
+
+void Reconciler::lead(bool leads) {
+  if (std::exchange(leads_, leads) == leads) return;
+  janitor_.reset();
+  if (leads) {
+    journal_.open();
+    janitor_.emplace(loop_, client_, catalog_);
+    // The last leader may have seen more than this node has, and states must not go back.
+    if (observer_.is_synced()) observer_.resync();
+  }
+  objects_.lead(leads);
+  touch_all();
+  report_if_ready();
 }
 
 Reconciler::~Reconciler() {
@@ -60,6 +77,9 @@ void Reconciler::on_catalog_change(const Catalog::Changes& changes) {
   for (const std::string& name : changes.names) {
     touch(name);
     for (const std::string& other : catalog_.dependents(name)) touch(other);
+    for (const auto& [job, service] : test_jobs_) {
+      if (service == name) touch(job);
+    }
   }
   if (changes.objects) {
     // A secret is made in the swarm before it is declared, and its event may still be on the way.
@@ -75,6 +95,7 @@ void Reconciler::on_swarm_change(const swarm::Observer::Changes& changes) {
   if (changes.everything) touch_all();
   for (const std::string& name : changes.names) {
     touch(name);
+    note_test_job(name);
     for (const std::string& other : catalog_.dossier(name).record.tombstone.depends_on) touch(other);
   }
   if (changes.objects) {
@@ -85,7 +106,18 @@ void Reconciler::on_swarm_change(const swarm::Observer::Changes& changes) {
   report_if_ready();
 }
 
+void Reconciler::note_test_job(const std::string& name) {
+  const swarm::Service* job = observer_.snapshot().service(name);
+  const std::string service = job != nullptr ? tested_by(*job, catalog_.il_id()) : "";
+  if (!service.empty()) test_jobs_[name] = service;
+  const auto known = test_jobs_.find(name);
+  if (known == test_jobs_.end()) return;
+  touch(known->second);
+  if (service.empty()) test_jobs_.erase(known);
+}
+
 void Reconciler::touch_all() {
+  for (const auto& [job, service] : test_jobs_) touch(job);
   for (const auto& [name, dossier] : catalog_.services()) touch(name);
   for (const auto& [name, service] : observer_.snapshot().services) {
     if (service.owner == catalog_.il_id()) touch(name);
@@ -119,6 +151,11 @@ void Reconciler::run_queue() {
 }
 
 void Reconciler::pass(const std::string& name, Work& work) {
+  if (leads_ != true) {
+    work.timer = nullptr;
+    work.blind = false;
+    return observer_.unfollow(name);
+  }
   // Wherever this returns early, the end of what it waits for brings the name back.
   if (!observer_.is_synced() && !observer_.fault()) return;
   // A call may hang for long on an engine that has gone, and the state must say so meanwhile.
@@ -166,6 +203,9 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
   const std::optional<Status>& status = decision.status;
   Transaction transaction;
   if (decision.record != dossier.record) transaction.put(topic::records, name, to_text(decision.record));
+  if (const Trial& trial = decision.record.trial; !trial.verdict.empty() && trial != dossier.record.trial) {
+    transaction.put(topic::test_results, trial_key(name), trial_result(name, revision_in(dossier), trial));
+  }
   const bool publishes = with_status && status != dossier.status;
   if (publishes) {
     status ? transaction.put(topic::current, name, to_text(*status))
@@ -253,13 +293,13 @@ void Reconciler::write(const std::string& name, const Action& action) {
         });
   };
   if (const auto* create = std::get_if<CreateService>(&action)) {
-    engine_.create(spec::Kind::service, create->body, reporting("Created", create->why, ""));
+    writer_.create(spec::Kind::service, create->body, reporting("Created", create->why, ""));
   } else if (const auto* update = std::get_if<UpdateService>(&action)) {
-    engine_.update_service(update->id, update->version, update->body,
+    writer_.update_service(update->id, update->version, update->body,
                            reporting("Updated", update->why, update->id));
   } else {
-    const std::string& id = std::get<RemoveService>(action).id;
-    engine_.remove(spec::Kind::service, id, reporting("Removed", "its key was deleted", id));
+    const auto& remove = std::get<RemoveService>(action);
+    writer_.remove(spec::Kind::service, remove.id, reporting("Removed", remove.why, remove.id));
   }
 }
 
@@ -280,8 +320,8 @@ void Reconciler::admit_waiting(Lane& lane) {
 
 void Reconciler::report_if_ready() {
   if (!on_ready_) return;
-  const bool has_looked =
-      (observer_.is_synced() || observer_.fault()) && !queue_running_ && commits_under_way_ == 0;
+  const bool has_looked = leads_.has_value() && (observer_.is_synced() || observer_.fault()) &&
+                          !queue_running_ && commits_under_way_ == 0;
   if (has_looked) std::exchange(on_ready_, nullptr)();
 }
 

@@ -20,6 +20,8 @@ struct ReconcilerOptions {
   std::size_t parallel_calls = 8;
   /// Gets the address of the engine's node whenever the engine is there again, before any decision.
   std::function<void(const std::string&)> on_node_address;
+  /// For a node of a cluster, which only observes until `lead` says otherwise.
+  Confirm confirm;
 };
 
 /// The loop around `decide`. It queues names, not events, and has one pass over a name under way at a
@@ -32,6 +34,7 @@ class Reconciler {
              std::function<void()> on_ready);
   ~Reconciler();
 
+  void lead(bool leads);
   const swarm::Observer& observer() const { return observer_; }
   /// The view of a service as it stands.
   View view_of(const std::string& name) const;
@@ -62,6 +65,7 @@ class Reconciler {
 
   void on_catalog_change(const Catalog::Changes& changes);
   void on_swarm_change(const swarm::Observer::Changes& changes);
+  void note_test_job(const std::string& name);
   void touch(const std::string& name);
   void touch_all();
   void run_queue();
@@ -81,10 +85,15 @@ class Reconciler {
   std::function<void()> on_ready_;
   Journal journal_;
   swarm::Observer observer_;
+  Writer writer_;
   ObjectKeeper objects_;
-  Janitor janitor_{loop_, client_, catalog_};
+  std::optional<Janitor> janitor_;
+  /// Nothing until it is known.
+  std::optional<bool> leads_;
 
   std::unordered_map<std::string, Work> work_;
+  /// The service of each, by the job's name.
+  std::map<std::string, std::string> test_jobs_;
   std::deque<std::string> queue_;
   bool queue_running_ = false;
   std::size_t commits_under_way_ = 0;

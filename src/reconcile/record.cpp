@@ -46,9 +46,10 @@ AF_STORED(Tombstone, at, service_id, depends_on)
 AF_STORED(Setback, reason, message, task_id, logs)
 AF_STORED(Rollout, identity, retry, restart, admitted, from_stable, setback, strikes, revision, since,
           progress, reached)
+AF_STORED(Trial, run, since, verdict, milliseconds, message, logs)
 AF_STORED(Home, node_id, hostname)
 AF_STORED(Record, tombstone, service_id, adopted_from, claimed, homes, restored_at, needs_credentials,
-          rollout, stable, stable_revisions, running_revision, restarts, failures, counted)
+          rollout, trial, stable, stable_revisions, running_revision, restarts, failures, counted)
 
 Stamp stamp_of(Time time, Revision revision) {
   return {time.time_since_epoch().count(), revision};

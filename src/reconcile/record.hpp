@@ -105,6 +105,19 @@ struct Rollout {
   bool operator==(const Rollout&) const = default;
 };
 
+/// One run of the spec's `Test`.
+struct Trial {
+  /// See `trial_run_of`; empty until it begins.
+  std::string run;
+  std::int64_t since = 0;
+  /// `PASS` or `FAIL`; empty while it runs.
+  std::string verdict;
+  std::int64_t milliseconds = 0;
+  std::string message;
+  std::vector<std::string> logs;
+  bool operator==(const Trial&) const = default;
+};
+
 struct Home {
   std::string node_id;
   std::string hostname;
@@ -130,6 +143,7 @@ struct Record {
   bool needs_credentials = false;
 
   Rollout rollout;
+  Trial trial;
   /// The last revision that was stable; its revision is 0 if none was.
   Blueprint stable;
   /// The latest of those that were.

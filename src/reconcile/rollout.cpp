@@ -10,6 +10,7 @@
 #include "reconcile/failures.hpp"
 #include "reconcile/placement.hpp"
 #include "reconcile/revise.hpp"
+#include "reconcile/trial.hpp"
 #include "spec/normalise.hpp"
 #include "spec/schema.hpp"
 #include "spec/service.hpp"
@@ -45,6 +46,7 @@ class Stepper {
     assess();
     count_failures(view_, progress_, record_);
     judge();
+    advance_trial(view_, record_, progress_);
     if (rollout_.setback.reason.empty() && has_failed() && can_give_up()) {
       give_up();
       assess();
@@ -54,6 +56,7 @@ class Stepper {
     if (note_homes()) {
       assess();
       judge();
+      advance_trial(view_, record_, progress_);
     }
     if (view_.fresh) note_success();
     return std::move(progress_);
@@ -63,7 +66,9 @@ class Stepper {
   void begin() {
     if (rollout_.revision == desired_.blueprint.revision) return;
     const Controls& controls = dossier_.controls;
-    if (rollout_.identity != desired_.identity || rollout_.retry != controls.retry) {
+    const bool has_other_test =
+        rollout_.setback.reason == "TestFailed" && record_.trial.run != trial_run_of(dossier_, record_);
+    if (rollout_.identity != desired_.identity || rollout_.retry != controls.retry || has_other_test) {
       const bool from_stable =
           !rollout_.setback.reason.empty() ||
           (rollout_.admitted ? rollout_.identity == stable_identity_ : rollout_.from_stable);
@@ -157,7 +162,7 @@ class Stepper {
   }
 
   bool has_failed() const {
-    if (progress_.is_overdue() && view_.fresh) return true;
+    if ((progress_.is_overdue() && view_.fresh) || progress_.test == "FAIL") return true;
     if (progress_.hold) return progress_.hold->reason == "ImageUnavailable";
     if (progress_.image_check) return false;
     const Json& ratio = dig(spec_, "UpdateConfig", "MaxFailureRatio");
@@ -176,6 +181,7 @@ class Stepper {
     const Verdict cause = obstacle_of(view_, record_, progress_);
     const Failure* failure = rollout_.strikes.empty() || progress_.hold ? nullptr : last_own_failure(record_);
     rollout_.setback = {cause.reason, cause.message, failure != nullptr ? failure->id : ""};
+    if (progress_.test == "FAIL") rollout_.setback = {cause.reason, cause.message, "", record_.trial.logs};
     rollout_.strikes.clear();
     restart_clock(rollout_, rollout_.revision);
   }
@@ -188,7 +194,7 @@ class Stepper {
     rollout_.reached = true;
     // With no replicas a template has shown nothing, so it is none to go back to.
     const bool is_tried = progress_.tally.desired > 0 || stable_identity_ == desired_.identity;
-    if (!progress_.stable || progress_.is_fallback || !is_tried ||
+    if (!progress_.stable || progress_.is_fallback || !is_tried || progress_.is_untested ||
         record_.stable.revision == desired_.blueprint.revision) {
       return;
     }
@@ -257,6 +263,7 @@ Progress advance_rollout(const View& view, Record& record) {
 
 Verdict obstacle_of(const View& view, const Record& record, const Progress& progress) {
   if (progress.hold) return *progress.hold;
+  if (progress.test == "FAIL") return {State::failed, "TestFailed", record.trial.message};
   const Tally& tally = progress.tally;
   const Json& service = view.dossier().desired->blueprint.spec;
   if (progress.target && (!tally.unplaced.empty() || (tally.desired == 0 && spec::is_global(service)))) {

@@ -30,6 +30,17 @@ struct Progress {
   /// Until the progress deadline, while one runs.
   std::optional<Duration> time_left;
 
+  /// As in `Status`.
+  std::string test;
+  /// It is stable only because it has no instance to test.
+  bool is_untested = false;
+  /// What a test that runs needs.
+  struct {
+    Action action;
+    std::string job_id;
+    std::optional<Duration> time_left;
+  } trial;
+
   bool is_overdue() const { return time_left && *time_left <= Duration{}; }
 };
 

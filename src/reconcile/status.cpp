@@ -50,11 +50,12 @@ std::string to_text(const Status& status) {
   return fmt::format(
       R"({{"Name":{},"Stack":{},"Revision":{},"RunningRevision":{},"State":"{}","Stable":{},"Reason":"{}","Message":{},)"
       R"("Replicas":{{"Desired":{},"Running":{},"Updated":{},"Completed":{}}},"Restarts":{},"Failures":{},)"
-      R"("Warnings":{},"Instances":[{}],"Logs":{}}})",
+      R"("Warnings":{},"Instances":[{}],"Logs":{}{}}})",
       json_string(status.name), json_string(status.stack), status.revision, status.running_revision,
       name_of(status.state), status.stable, status.reason, json_string(status.message), status.desired,
       status.running, status.updated, status.completed, status.restarts, dump(status.failures),
-      dump(status.warnings), join(instances, ","), dump(status.logs));
+      dump(status.warnings), join(instances, ","), dump(status.logs),
+      status.test.empty() ? "" : R"(,"Test":{"Verdict":")" + status.test + "\"}");
 }
 
 Status parse_status(std::string_view text) {
@@ -78,6 +79,7 @@ Status parse_status(std::string_view text) {
       .restarts = integer_of(dig(in, "Restarts")),
       .warnings = texts_of(dig(in, "Warnings")),
       .logs = texts_of(dig(in, "Logs")),
+      .test = text_of(dig(in, "Test", "Verdict")),
   };
   for (const Json& failure : dig(in, "Failures")) status.failures.push_back(failure.get<Failure>());
   for (const Json& each : dig(in, "Instances")) {

@@ -70,6 +70,8 @@ struct Status {
   std::vector<std::string> warnings;
   std::vector<Instance> instances;
   std::vector<std::string> logs;
+  /// Of the installation test: `RUNNING`, `PASS` or `FAIL`; else empty.
+  std::string test;
 
   bool operator==(const Status&) const = default;
   bool is_success() const {

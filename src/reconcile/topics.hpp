@@ -22,6 +22,8 @@ inline constexpr const char* retired = "AFRetired";
 inline constexpr const char* claims = "AFClaims";
 inline constexpr const char* roles = "AFRoles";
 inline constexpr const char* events = "AFEvents";
+inline constexpr const char* leader = "AFLeader";
+inline constexpr const char* test_results = "AFTestResults";
 
 /// Where documents of this kind are declared.
 inline const char* of(spec::Kind kind) {

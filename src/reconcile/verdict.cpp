@@ -65,6 +65,7 @@ Verdict verdict_on_rollout(const View& view, const Record& record, const Progres
   if (!record.rollout.setback.reason.empty()) return verdict_on_setback(view, record, progress);
   if (progress.hold) return progress.is_overdue() ? in_state(State::failed, *progress.hold) : *progress.hold;
   if (progress.image_check) return {State::updating, "", "Checking that the new image can be had."};
+  if (progress.test == "FAIL") return obstacle_of(view, record, progress);
   if (progress.whole) {
     const bool has_work = tally.desired > 0 || spec::is_job(progress.target->service);
     return {!has_work                          ? State::stopped

@@ -46,6 +46,8 @@ const AllowList& allowed_in(Kind kind) {
                      "Topics/Read", "Topics/Write", "Resources", "RestartPolicy", "Placement", "ForceUpdate",
                      "Networks/Target", "Networks/Aliases", "LogDriver/Options/max-size",
                      "LogDriver/Options/max-file", "LogDriver/Options/compress"}));
+    service.merge(all_of("/Test/", {"Image", "Command", "Args", "Env", "Dir", "User", "Groups", "Labels",
+                                    "Init", "ReadOnly", "Timeout"}));
     service.merge(all_of("/EndpointSpec/",
                          {"Mode", "Ports/Name", "Ports/Protocol", "Ports/TargetPort", "Ports/PublishMode"}));
     service.merge(all_of("/ContainerSpec/", {"Image",

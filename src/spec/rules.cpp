@@ -249,6 +249,12 @@ void config(Json& config, Warnings&) {
   }
 }
 
+void test(Json& test, Warnings&) {
+  if (!test.contains("Image") && !test.contains("Command") && !test.contains("Args")) {
+    throw Fault{"A test needs an Image, a Command or Args, or it would only start the service again."};
+  }
+}
+
 void service(Json& service, Warnings& warnings) {
   gather_task_template(service);
   if (dig(service, "TaskTemplate", "ContainerSpec").is_null()) throw Fault{"ContainerSpec.Image is missing."};

@@ -31,6 +31,7 @@ void mode(Json& mode, Warnings& warnings);
 void endpoint(Json& endpoint, Warnings& warnings);
 void base64(Json& text, Warnings& warnings);
 void config(Json& config, Warnings& warnings);
+void test(Json& test, Warnings& warnings);
 void service(Json& service, Warnings& warnings);
 
 void spell_image(Json& image);

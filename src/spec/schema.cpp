@@ -86,6 +86,16 @@ Field container() {
   });
 }
 
+Field test() {
+  return object("Test", {
+      text("Image").checked(rules::image).spelt(rules::spell_image).about("Default: the service's."),
+      texts("Command"), texts("Args"), environment("Env").checked(rules::environment).about("Beside the service's."),
+      text("Dir"), text("User"), texts("Groups"), map("Labels"), boolean("Init").keeping_zero(), boolean("ReadOnly"),
+      duration("Timeout").between(1, INT64_MAX).implying(usual_test_timeout.count()).about("Default 5m."),
+  }).keeping_zero().checked(rules::test)
+      .about("The installation test: a container that runs as a job after each rollout, and must exit with 0.");
+}
+
 Field resources() {
   const Field cpus = integer("NanoCPUs").checked(rules::cpus).about("One CPU is 1000000000.");
   const Field memory = size("MemoryBytes").checked(rules::memory);
@@ -196,6 +206,7 @@ const Field& service_schema() {
             .about("Start or update once these run or have completed; stop before them."),
         object("Topics", {patterns("Read"), patterns("Write"), patterns("Manage").about("Of those that it writes, the ones that it may change or remove whoever created them.")})
             .about("Its rights on the IL, as names of topics in which * stands for any text."),
+        test(),
         boolean("Movable").about("May move to another node and leave its local volumes behind."),
         boolean("Adopt").about("Take over a service of this name that this IL does not own."),
         duration("ProgressDeadline").implying(600 * second)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "spec/field.hpp"
 
 namespace af::spec {
@@ -11,6 +13,7 @@ const Field& task_schema();
 const Field& network_schema();
 const Field& config_schema();
 const Field& secret_schema();
+inline constexpr std::chrono::nanoseconds usual_test_timeout = std::chrono::minutes(5);
 /// A list of names in which `*` stands for any text.
 Field patterns(std::string name);
 

@@ -15,6 +15,7 @@ static_assert(static_cast<int>(Event::Kind::put) == stored::Event::PUT &&
               static_cast<int>(Event::Kind::drop) == stored::Event::DROP);
 
 constexpr std::size_t checksum_size = 4;
+constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 
 /// CRC-32, low byte first. SQLite does not notice a changed byte inside a value.
 std::string checksum(std::string_view bytes) {
@@ -58,6 +59,7 @@ std::string encode_batch(const il::Batch& batch) {
   auto& out = *google::protobuf::Arena::CreateMessage<stored::Batch>(&arena);
   out.set_head(batch.head);
   out.set_reserved(batch.reserved);
+  out.set_checkpoints(batch.checkpoints);
   for (const il::Change& change : batch.changes) {
     for (const Event& event : change.events) {
       stored::Event& added = *out.add_events();
@@ -74,7 +76,7 @@ il::Batch decode_batch(std::string_view bytes) {
   google::protobuf::Arena arena;
   auto& in = *google::protobuf::Arena::CreateMessage<stored::Batch>(&arena);
   unseal(bytes, in);
-  il::Batch batch{in.head(), in.reserved()};
+  il::Batch batch{in.head(), in.reserved(), {}, in.checkpoints()};
   for (stored::Event& event : *in.mutable_events()) {
     EntryPtr entry = take_entry(*event.mutable_entry());
     if (batch.changes.empty() || batch.changes.back().revision != entry->revision) {
@@ -92,6 +94,20 @@ std::string encode_part(const std::string& topic, std::span<const EntryPtr> entr
   out.set_topic(topic);
   for (const EntryPtr& entry : entries) store_entry(*entry, *out.add_entries());
   return seal(out);
+}
+
+std::optional<std::string> Pieces::next(const il::Checkpoint& checkpoint) {
+  for (; part_ < checkpoint.parts.size(); ++part_, entry_ = 0) {
+    const il::Checkpoint::Part& part = checkpoint.parts[part_];
+    const std::size_t first = entry_;
+    for (std::size_t bytes = 0; entry_ < part.entries.size() && bytes < piece_bytes; ++entry_) {
+      bytes += sizeof(Entry) + part.entries[entry_]->key.size() + part.entries[entry_]->value.size();
+    }
+    if (entry_ == first) continue;
+    ++count_;
+    return encode_part(part.topic, std::span(part.entries).subspan(first, entry_ - first));
+  }
+  return std::nullopt;
 }
 
 il::Checkpoint::Part decode_part(std::string_view bytes) {

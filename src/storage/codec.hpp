@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,5 +15,18 @@ il::Batch decode_batch(std::string_view bytes);
 
 std::string encode_part(const std::string& topic, std::span<const EntryPtr> entries);
 il::Checkpoint::Part decode_part(std::string_view bytes);
+
+/// Encodes a checkpoint in small parts, so that no append waits long behind one.
+class Pieces {
+ public:
+  /// Nothing at the end.
+  std::optional<std::string> next(const il::Checkpoint& checkpoint);
+  std::uint64_t count() const { return count_; }
+
+ private:
+  std::size_t part_ = 0;
+  std::size_t entry_ = 0;
+  std::uint64_t count_ = 0;
+};
 
 }  // namespace af::storage

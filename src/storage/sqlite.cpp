@@ -8,7 +8,6 @@
 #include <mutex>
 #include <thread>
 
-#include "base/crypto.hpp"
 #include "storage/codec.hpp"
 #include "storage/database.hpp"
 
@@ -17,10 +16,7 @@ namespace {
 
 using Row = Database::Row;
 
-/// A checkpoint is written in pieces of about this size, so that no append waits long behind it.
-constexpr std::size_t piece_bytes = std::size_t{256} << 10;
-
-void create_tables(Database& database, const std::string& id) {
+void create_tables(Database& database, const il::Identity& identity) {
   database.atomically([&] {
     // `head` and the columns after it describe the checkpoint in force.
     database.run(
@@ -29,8 +25,7 @@ void create_tables(Database& database, const std::string& id) {
     database.run("CREATE TABLE log (head INTEGER PRIMARY KEY, batch BLOB NOT NULL)");
     database.run(
         "CREATE TABLE checkpoint (piece INTEGER PRIMARY KEY, head INTEGER NOT NULL, part BLOB NOT NULL)");
-    const std::uint64_t epoch = std::stoull(random_hex(4), nullptr, 16) + 1;
-    database.run("INSERT INTO il VALUES (?, ?, 0, 0, 0, 0, 0)", {id, epoch});
+    database.run("INSERT INTO il VALUES (?, ?, 0, 0, 0, 0, 0)", {identity.id, identity.epoch});
     static_assert(sqlite_format == 1);
     database.run("PRAGMA user_version = 1");
   });
@@ -38,7 +33,7 @@ void create_tables(Database& database, const std::string& id) {
 
 class Sqlite final : public il::Storage {
  public:
-  Sqlite(Loop& loop, const std::filesystem::path& file, const std::string& new_id)
+  Sqlite(Loop& loop, const std::filesystem::path& file, const il::Identity& if_new)
       : loop_(loop), database_(file) {
     const std::uint64_t format = database_.number("PRAGMA user_version");
     if (format > sqlite_format) {
@@ -53,7 +48,7 @@ class Sqlite final : public il::Storage {
     database_.run("PRAGMA synchronous = FULL");
     database_.run("PRAGMA secure_delete = OFF");
     database_.run("PRAGMA journal_size_limit = 16777216");
-    if (format == 0) create_tables(database_, new_id.empty() ? random_hex(12) : new_id);
+    if (format == 0) create_tables(database_, if_new);
     try {
       // A killed process may have left a commit written but not synced. This syncs it before it is shown.
       database_.run("PRAGMA wal_checkpoint(PASSIVE)");
@@ -99,9 +94,7 @@ class Sqlite final : public il::Storage {
   struct CheckpointJob {
     il::Checkpoint checkpoint;
     Done<> done;
-    std::size_t part = 0;
-    std::size_t entry = 0;
-    std::uint64_t pieces = 0;
+    Pieces pieces;
     bool in_force = false;
     Result<> result;
   };
@@ -162,28 +155,6 @@ class Sqlite final : public il::Storage {
     }
   }
 
-  void write_piece(CheckpointJob& job) {
-    const il::Checkpoint::Part& part = job.checkpoint.parts[job.part];
-    const std::size_t first = job.entry;
-    for (std::size_t bytes = 0; job.entry < part.entries.size() && bytes < piece_bytes; ++job.entry) {
-      bytes += sizeof(Entry) + part.entries[job.entry]->key.size() + part.entries[job.entry]->value.size();
-    }
-    if (job.entry > first) {
-      const std::string piece =
-          encode_part(part.topic, std::span(part.entries).subspan(first, job.entry - first));
-      database_.atomically([&] {
-        // An attempt before a restart may have left pieces under the same head.
-        if (job.pieces == 0) database_.run("DELETE FROM checkpoint WHERE head = ?", {job.checkpoint.head});
-        database_.run("INSERT INTO checkpoint (head, part) VALUES (?, ?)", {job.checkpoint.head, piece});
-      });
-      ++job.pieces;
-    }
-    if (job.entry == part.entries.size()) {
-      ++job.part;
-      job.entry = 0;
-    }
-  }
-
   /// Deletes a little of what the checkpoint in force does not need. The last batch stays, as the head.
   bool sweep() {
     return database_.run(
@@ -198,12 +169,18 @@ class Sqlite final : public il::Storage {
   bool checkpoint_step(CheckpointJob& job) {
     const il::Checkpoint& checkpoint = job.checkpoint;
     if (job.in_force || !job.result) return sweep();
-    if (job.part < checkpoint.parts.size()) {
-      write_piece(job);
+    if (const auto piece = job.pieces.next(checkpoint)) {
+      database_.atomically([&] {
+        // An attempt before a restart may have left pieces under the same head.
+        if (job.pieces.count() == 1)
+          database_.run("DELETE FROM checkpoint WHERE head = ?", {checkpoint.head});
+        database_.run("INSERT INTO checkpoint (head, part) VALUES (?, ?)", {checkpoint.head, *piece});
+      });
     } else {
       const auto time = static_cast<std::uint64_t>(checkpoint.time.time_since_epoch().count());
-      database_.run("UPDATE il SET head = ?, reserved = ?, time = ?, history_floor = ?, pieces = ?",
-                    {checkpoint.head, checkpoint.reserved, time, checkpoint.history_floor, job.pieces});
+      database_.run(
+          "UPDATE il SET head = ?, reserved = ?, time = ?, history_floor = ?, pieces = ?",
+          {checkpoint.head, checkpoint.reserved, time, checkpoint.history_floor, job.pieces.count()});
       job.in_force = true;
     }
     return true;
@@ -238,8 +215,8 @@ class Sqlite final : public il::Storage {
 }  // namespace
 
 std::unique_ptr<il::Storage> open_sqlite(Loop& loop, const std::filesystem::path& file,
-                                         const std::string& new_id) {
-  return std::make_unique<Sqlite>(loop, file, new_id);
+                                         const il::Identity& if_new) {
+  return std::make_unique<Sqlite>(loop, file, if_new);
 }
 
 }  // namespace af::storage

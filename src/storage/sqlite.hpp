@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/loop.hpp"
+#include "il/identity.hpp"
 #include "il/storage.hpp"
 
 namespace af::storage {
@@ -13,9 +14,8 @@ namespace af::storage {
 inline constexpr std::uint64_t sqlite_format = 1;
 
 /// Keeps the IL in one SQLite file, which a thread of its own writes. Makes the file if there is none, with
-/// `new_id` or a random one, and a random epoch.
-/// Throws if it cannot be opened or has a newer format, and then leaves it as it was.
+/// the identity `if_new`. Throws if it cannot be opened or has a newer format, and then leaves it as it was.
 std::unique_ptr<il::Storage> open_sqlite(Loop& loop, const std::filesystem::path& file,
-                                         const std::string& new_id = {});
+                                         const il::Identity& if_new = {});
 
 }  // namespace af::storage

@@ -189,6 +189,15 @@ void Engine::remove(spec::Kind kind, const std::string& id, Reply<> done) {
         without_value(std::move(done)));
 }
 
+void Engine::kill_task(const std::string& id, Reply<> done) {
+  call(request("GET", "/tasks/" + url_encode(id)), [this, done = std::move(done)](const Outcome& task) {
+    if (!task) return done(task.error());
+    const std::string& container = text_of(dig(*task, "Status", "ContainerStatus", "ContainerID"));
+    if (container.empty()) return done(Fault{Fault::Kind::not_found, "the task has no container"});
+    write(request("POST", "/containers/" + url_encode(container) + "/kill"), nullptr, without_value(done));
+  });
+}
+
 void Engine::resolve_digest(const std::string& image, Duration timeout, Reply<std::string> done) {
   net::HttpCall ask = request("GET", "/distribution/" + url_encode(image) + "/json");
   ask.timeout = timeout;

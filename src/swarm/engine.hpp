@@ -63,6 +63,8 @@ class Engine {
   void create(spec::Kind kind, const Json& body, Reply<std::string> done);
   void update_service(const std::string& id, std::uint64_t version, const Json& body, Reply<> done);
   void remove(spec::Kind kind, const std::string& id, Reply<> done);
+  /// With SIGKILL. The task must be on the engine's own node.
+  void kill_task(const std::string& id, Reply<> done);
 
   /// Asks the image's registry, through the engine. `not_found` means that the registry answered, and
   /// will not give the image.

@@ -58,6 +58,8 @@ class Observer {
   /// Polls the service's tasks quickly and reports their changes under `name`, also once it is removed.
   void follow(const std::string& name, const std::string& service_id);
   void unfollow(const std::string& name) { followed_.erase(name); }
+  /// Reads everything anew, and is not synced until then.
+  void resync() { lose({}); }
   void reread_objects();
   /// The same for networks, configs and secrets.
   bool is_rereading_objects() const { return wanted_.objects || reading_.objects; }

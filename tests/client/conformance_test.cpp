@@ -7,7 +7,7 @@
 #include "support/rig.hpp"
 
 // What holds of every way to the IL. Each case runs on the in-process IL, on afd through the library, and on
-// afd through REST.
+// afd through REST; the last two also on two nodes that share an etcd.
 namespace af::test {
 namespace {
 
@@ -15,22 +15,27 @@ using Lines = std::vector<std::string>;
 
 struct Way {
   explicit Way(std::string its_name)
-      : name(std::move(its_name)), rig(name == "in-process" ? Backend::in_process : Backend::remote) {
+      : name(std::move(its_name)),
+        rig(name == "in-process"     ? Backend::in_process
+            : name.ends_with("etcd") ? Backend::cluster
+                                     : Backend::remote) {
     UNSCOPED_INFO(name);
     il.create_topic("Trips").value();
   }
 
   Il connect(const std::string& who, const Lines& read, const Lines& write) const {
-    return name == "REST" ? connect_by_rest(rig.afd->port(), rig.token({who, il::Role::none, read, write}))
-                          : rig.connect(who, read, write);
+    return name.starts_with("REST")
+               ? connect_by_rest(rig.afd->port(), rig.token({who, il::Role::none, read, write}))
+               : rig.connect(who, read, write);
   }
 
   std::string name;
   Rig rig;
-  Il il = name == "REST" ? connect_by_rest(rig.afd->port(), rig.afd->admin_token()) : rig.admin();
+  Il il = name.starts_with("REST") ? connect_by_rest(rig.afd->port(), rig.afd->admin_token()) : rig.admin();
 };
 
-#define EVERY_WAY Way way(GENERATE(as<std::string>{}, "in-process", "remote", "REST"))
+#define EVERY_WAY \
+  Way way(GENERATE(as<std::string>{}, "in-process", "remote", "REST", "remote on etcd", "REST on etcd"))
 
 Lines keys_of(const Result<Listing>& listing) {
   Lines keys;
@@ -192,7 +197,7 @@ TEST_CASE("a typed topic takes only its type, and names the field that does not 
   way.il.create_topic("Typed", {.key_field = "id", .type = {"rail.Trip"}}).value();
   way.il.put("Typed", "", R"({"id": "ICE", "delay": 3})").value();
   CHECK(way.il.get("Typed", "ICE").value()->value ==
-        (way.name == "REST" ? R"({"id":"ICE","delay":3,"stops":[],"note":""})" : "\n\3ICE\x10\3"));
+        (way.name.starts_with("REST") ? R"({"id":"ICE","delay":3,"stops":[],"note":""})" : "\n\3ICE\x10\3"));
   CHECK(way.il.put("Typed", "a", R"({"delay": "late"})").error().pointer == "/delay");
   CHECK(way.il.put("Typed", "a", R"({"dealy": 1})").error().pointer == "/dealy");
   CHECK(way.il.put("Typed", "a", R"({"stops": [{}, {"station": []}]})")

@@ -17,8 +17,8 @@ struct Platform {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Platform, station, track)
 
-#define BOTH_BACKENDS                                            \
-  const Rig rig(GENERATE(Backend::in_process, Backend::remote)); \
+#define BOTH_BACKENDS                                                              \
+  const Rig rig(GENERATE(Backend::in_process, Backend::remote, Backend::cluster)); \
   Il il = rig.admin()
 
 }  // namespace

@@ -141,7 +141,8 @@ TEST_CASE("Table 9.6: three clients change and undo at random, and the result is
       GENERATE(table<Backend, int, bool>({{Backend::in_process, 1, true},
                                           {Backend::in_process, 2, false},
                                           {Backend::remote, 1, false},
-                                          {Backend::remote, 2, true}}));
+                                          {Backend::remote, 2, true},
+                                          {Backend::cluster, 2, true}}));
   SandboxRig world(backend, replicas);
   REQUIRE(world.ask("SBRequestsOnPP", setting(0, "/a/b", "of the root"))["status"] == "OK");
   const model::Objects basis = world.state("OnPP");

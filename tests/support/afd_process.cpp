@@ -13,6 +13,20 @@
 
 namespace af::test {
 
+pid_t spawn(std::vector<std::string> words, const std::string& log) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_APPEND, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t process = 0;
+  const int failure = posix_spawnp(&process, pointers[0], &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) throw std::system_error(failure, std::generic_category(), words[0]);
+  return process;
+}
+
 AfdProcess::AfdProcess(std::vector<std::string> arguments) : arguments_(std::move(arguments)) {
   start();
 }
@@ -22,16 +36,8 @@ void AfdProcess::start() {
       std::string(AF_BIN_DIR) + "/afd",    "--no-reconcile", "--data-dir", data_folder(), "--listen",
       "127.0.0.1:" + std::to_string(port_)};
   words.insert(words.end(), arguments_.begin(), arguments_.end());
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   const std::string log = folder_.write("log", "");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_APPEND, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  const int failure = posix_spawn(&process_, pointers[0], &actions, nullptr, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (failure != 0) throw std::system_error(failure, std::generic_category(), words[0]);
+  process_ = spawn(std::move(words), log);
   wait_until([&] {
     const std::string text = read_file(log).value();
     if (contains(text, "critical")) throw std::runtime_error(text);

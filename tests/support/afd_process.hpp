@@ -35,6 +35,9 @@ class AfdProcess {
   pid_t process_ = 0;
 };
 
+/// Starts a program, with its standard error going to an existing file.
+pid_t spawn(std::vector<std::string> words, const std::string& log);
+
 /// Polls until the condition holds. Throws after a minute.
 void wait_until(const std::function<bool()>& condition);
 

@@ -7,16 +7,21 @@
 #include "base/crypto.hpp"
 #include "il/grant.hpp"
 #include "support/afd_process.hpp"
+#include "support/etcd_process.hpp"
 
 namespace af::test {
 
-enum class Backend { in_process, remote };
+enum class Backend { in_process, remote, cluster };
 
 /// One IL, and clients of it.
 class Rig {
  public:
   explicit Rig(Backend backend, std::vector<std::string> arguments = {}) {
-    if (backend == Backend::remote) afd.emplace(std::move(arguments));
+    if (backend == Backend::cluster) {
+      arguments.insert(arguments.end(), {"--etcd", etcd_url(), "--etcd-prefix", random_hex(8)});
+      other_node_.emplace(arguments);
+    }
+    if (backend != Backend::in_process) afd.emplace(std::move(arguments));
   }
 
   Options options(const std::string& token = {}) const {
@@ -34,14 +39,16 @@ class Rig {
 
   Il connect(const std::string& name, const std::vector<std::string>& read,
              const std::vector<std::string>& write) const {
-    return afd ? Il(options(token({name, il::Role::none, read, write})))
-               : in_process_.connect(name, read, write);
+    if (!afd) return in_process_.connect(name, read, write);
+    return Il({{(other_node_ ? other_node_ : afd)->url()}, token({name, il::Role::none, read, write})});
   }
 
   std::optional<AfdProcess> afd;
 
  private:
   InProcessIl in_process_;
+  /// In a cluster, all but the admin come through this one.
+  std::optional<AfdProcess> other_node_;
 };
 
 /// Gathers what callbacks bring, for the test's own thread.

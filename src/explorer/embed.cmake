@@ -1,0 +1,10 @@
+# Writes assets.inc, with an initialiser {name, bytes} for each of FILES.
+set(text "")
+foreach(path IN LISTS FILES)
+  get_filename_component(name ${path} NAME)
+  file(SIZE ${path} size)
+  file(READ ${path} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND text "{\"${name}\", {\"${escaped}\", ${size}}},\n")
+endforeach()
+file(WRITE assets.inc "${text}")

@@ -1,0 +1,163 @@
+#include "reconcile/trial.hpp"
+
+#include <fmt/format.h>
+
+#include "base/crypto.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "spec/normalise.hpp"
+#include "spec/schema.hpp"
+#include "spec/service.hpp"
+
+namespace af::reconcile {
+namespace {
+
+/// Not the IL's own id, so that nothing takes the job for a service of ours.
+std::string owner_of_job(const std::string& il_id, const std::string& service) {
+  return fmt::format("test:{}:{}", il_id, service);
+}
+
+/// It meets the service as a client would, and with the service's rights. It has neither its volumes and
+/// ports nor its aliases, which would take the service's traffic.
+Target job_target(const std::string& name, const Json& test, const Target& service) {
+  const Json& theirs = dig(service.service, "TaskTemplate");
+  Json task = {{"RestartPolicy", {{"Condition", "none"}}}};
+  Json& container = task["ContainerSpec"] = {{"Healthcheck", {{"Test", {"NONE"}}}}};
+  for (const char* field : {"Image", "Env", "Secrets", "Configs", "Hosts", "DNSConfig", "User", "Dir"}) {
+    const bool is_of_image = field == std::string_view("User") || field == std::string_view("Dir");
+    const Json& value = dig(theirs, "ContainerSpec", field);
+    if (!value.is_null() && !(is_of_image && test.contains("Image"))) container[field] = value;
+  }
+  for (const auto& own : test.items()) {
+    if (own.key() != "Env" && own.key() != "Timeout") container[own.key()] = own.value();
+  }
+  for (const Json& variable : dig(test, "Env")) container["Env"].push_back(variable);
+  for (const Json& network : dig(theirs, "Networks"))
+    task["Networks"].push_back({{"Target", dig(network, "Target")}});
+  if (theirs.contains("Placement")) task["Placement"] = theirs["Placement"];
+  return {.service = {{"Name", name},
+                      {"TaskTemplate", spec::normalise_observed(spec::task_schema(), task)},
+                      {"Mode", {{"ReplicatedJob", {{"MaxConcurrent", 1}, {"TotalCompletions", 1}}}}},
+                      {"EndpointSpec", {{"Mode", "dnsrr"}}}},
+          .file_ids = service.file_ids};
+}
+
+/// The first to end decides, should Swarm have made several.
+const swarm::Task* deciding_task(const std::vector<swarm::Task>& tasks) {
+  const swarm::Task* found = nullptr;
+  const auto rank = [](const swarm::Task& task) { return std::pair(!task.has_ended(), task.version); };
+  for (const swarm::Task& task : tasks) {
+    if (found == nullptr || rank(task) < rank(*found)) found = &task;
+  }
+  return found;
+}
+
+std::string why_failed(const View& view, const swarm::Task* task, Duration timeout) {
+  if (task != nullptr && task->has_ended()) {
+    if (task->exit_code != 0 && contains(task->error, "non-zero exit"))
+      return fmt::format("it exited with code {}", task->exit_code);
+    return task->error.empty() ? "it was stopped" : task->error;
+  }
+  const std::string& obstacle = task != nullptr ? task->error : view.notes.trouble;
+  return "it did not end within " + format_duration(timeout) +
+         (obstacle.empty() ? "" : " (" + obstacle + ")");
+}
+
+void conclude(const View& view, const Json& test, Trial& trial, Progress& progress) {
+  const std::string& il_id = view.catalog.il_id();
+  const std::string name = trial_job_name(il_id, view.name, trial);
+  const swarm::Service* job = view.swarm.service(name);
+  if (job != nullptr && tested_by(*job, il_id) != view.name) job = nullptr;
+  const swarm::Task* task = job != nullptr ? deciding_task(view.swarm.tasks_of(job->id)) : nullptr;
+  const Duration timeout =
+      test.contains("Timeout") ? Duration(integer_of(test["Timeout"])) : spec::usual_test_timeout;
+  const Time since(Time::duration(trial.since));
+  const Duration left = timeout - (view.now - std::max(since, view.swarm.connected_since));
+
+  if (!view.fresh || (left > Duration{} && (task == nullptr || !task->has_ended()))) {
+    progress.trial = {.job_id = job != nullptr ? job->id : "", .time_left = left};
+    if (job == nullptr && view.fresh) {
+      const Json body = engine_spec(job_target(name, test, *progress.target), nullptr, {},
+                                    owner_of_job(il_id, view.name), view.dossier().desired->stamp);
+      progress.trial.action = CreateService{body, "its installation test, as " + name};
+    }
+    return;
+  }
+  const bool has_passed = task != nullptr && task->state == swarm::TaskState::complete;
+  const bool has_log = task != nullptr && task->has_container && view.swarm.is_in_touch(*task);
+  if (has_log && view.notes.log_of != task->id) {
+    progress.trial.action = ReadLog{*task};
+    return;
+  }
+  trial.verdict = has_passed ? "PASS" : "FAIL";
+  trial.milliseconds = (view.now - since).count();
+  if (has_log) trial.logs = view.notes.log;
+  if (!has_passed) trial.message = "Its installation test failed: " + why_failed(view, task, timeout) + ".";
+}
+
+}  // namespace
+
+std::string trial_run_of(const Dossier& dossier, const Record& record) {
+  if (!dossier.desired || !dossier.desired->blueprint.spec.contains("Test")) return {};
+  return fingerprint(fmt::format("{} {} {} {} {}", dossier.desired->identity,
+                                 dump(dossier.desired->blueprint.spec["Test"]), dossier.controls.retry,
+                                 dossier.controls.restart, record.service_id));
+}
+
+void advance_trial(const View& view, Record& record, Progress& progress) {
+  if (!record.rollout.setback.reason.empty()) return;
+  Trial& trial = record.trial;
+  const std::string run = trial_run_of(view.dossier(), record);
+  if (trial.run != run) trial = {};
+  if (run.empty() || progress.is_fallback || !progress.target) return;
+  const Json& service = view.dossier().desired->blueprint.spec;
+  const Tally& tally = progress.tally;
+  // Without an instance there is nothing to test.
+  if (tally.desired == 0 && !spec::is_job(service)) {
+    if (trial.verdict.empty()) trial = {};
+    progress.is_untested = trial.verdict != "PASS";
+    return;
+  }
+  // Instances of the revision before must not answer for this one.
+  const bool is_ready =
+      view.fresh && progress.whole && !tally.stopping && (!spec::is_job(service) || progress.stable);
+  if (trial.run.empty() && is_ready) trial = {run, view.now.time_since_epoch().count()};
+  if (!trial.run.empty() && trial.verdict.empty()) conclude(view, service["Test"], trial, progress);
+  progress.test = trial.run.empty() ? "" : trial.verdict.empty() ? "RUNNING" : trial.verdict;
+  progress.stable = progress.stable && trial.verdict == "PASS";
+}
+
+std::string trial_job_name(const std::string& il_id, const std::string& service, const Trial& trial) {
+  if (trial.run.empty()) return {};
+  constexpr std::size_t longest_part = 40;
+  return fmt::format("{}-test-{:.10}", service.substr(0, longest_part),
+                     fingerprint(fmt::format("{} {} {} {}", il_id, service, trial.run, trial.since)));
+}
+
+std::string tested_by(const swarm::Service& job, const std::string& il_id) {
+  if (!job.owner.starts_with("test:")) return {};
+  const std::string prefix = owner_of_job(il_id, "");
+  return job.owner.starts_with(prefix) ? job.owner.substr(prefix.size()) : "";
+}
+
+bool is_spent(const swarm::Service& job, const Catalog& catalog) {
+  const std::string service = tested_by(job, catalog.il_id());
+  const Dossier& dossier = catalog.dossier(service);
+  const Record& record = dossier.record;
+  return !dossier.desired || !record.trial.verdict.empty() || !record.rollout.setback.reason.empty() ||
+         trial_job_name(catalog.il_id(), service, record.trial) != job.name;
+}
+
+std::string trial_result(const std::string& service, Revision revision, const Trial& trial) {
+  std::vector<std::string> lines = trial.logs;
+  if (!trial.message.empty()) lines.insert(lines.begin(), trial.message);
+  return dump({{"Name", service},
+               {"Kind", "installation"},
+               {"Verdict", trial.verdict},
+               {"Revision", revision},
+               {"Time", format_time(Time(Time::duration(trial.since)))},
+               {"Seconds", static_cast<double>(trial.milliseconds) / 1000},
+               {"Message", join(lines, "\n")}});
+}
+
+}  // namespace af::reconcile

@@ -1,0 +1,1 @@
+af_part(scenario af_client af_input af_reconcile)

@@ -1,0 +1,176 @@
+#include "scenario/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "il/state.hpp"
+
+namespace af::scenario {
+namespace {
+
+bool holds_specs(const std::string& topic) {
+  return equal_ignoring_case(topic, "AFDesiredStates") || equal_ignoring_case(topic, "afdesiredservices");
+}
+
+std::pair<std::string, std::string> id_of(const std::string& topic, const std::string& key) {
+  return {lower(topic), lower(topic) == il::topics_id ? lower(key) : key};
+}
+
+Exception not_ours(const std::string& kind, const std::string& name) {
+  return Exception(
+      {Code::unavailable,
+       fmt::format("The {} {} was there before, and a scenario changes only those that it has made.", kind,
+                   quote(name))});
+}
+
+EntryPtr entry_or_null(Il& il, const std::string& topic, const std::string& key) {
+  auto entry = il.get(topic, key);
+  return !entry && entry.error().code == Code::not_found ? nullptr : std::move(entry).value();
+}
+
+}  // namespace
+
+Ledger::Ledger(World& world)
+    : world_(world), began_at_(world.il.list(il::topics_topic, {.limit = 0}).value().cursor.revision) {}
+
+std::string Ledger::key_for(const std::string& topic, const std::string& value) {
+  Transaction probe{.dry_run = true};
+  return world_.il.commit(std::move(probe.put(topic, "", value))).value().outcomes[0].key;
+}
+
+/// Returns true if the key is to get its old value back.
+bool Ledger::note(const std::string& topic, const std::string& key, bool creates) {
+  std::unique_lock lock(mutex_);
+  const auto own_topic = touched_.find(id_of(il::topics_topic, topic));
+  if (is_closed_ || own_topic != touched_.end() || (holds_specs(topic) && deployed_["Service"].contains(key)))
+    return false;
+  if (const auto known = touched_.find(id_of(topic, key)); known != touched_.end())
+    return known->second.before != nullptr;
+  lock.unlock();
+  const EntryPtr before = entry_or_null(world_.il, topic, key);
+  lock.lock();
+  const bool is_older = before && before->revision <= began_at_;
+  if (holds_specs(topic)) {
+    if (is_older) throw not_ours("service", key);
+    if (creates && !before) deployed_["Service"].insert(key);
+    return false;
+  }
+  if (is_older && lower(topic) == il::topics_id) throw not_ours("topic", key);
+  // What the system under test has written since the run began is neither ours nor to be brought back.
+  if (is_older || (creates && !before))
+    touched_.try_emplace(id_of(topic, key), Touched{topic, key, before, before ? before->revision : 0});
+  return is_older;
+}
+
+void Ledger::write(const std::string& topic, const std::string& given_key,
+                   const std::optional<std::string>& value) {
+  const std::string key = given_key.empty() && value ? key_for(topic, *value) : given_key;
+  Transaction transaction;
+  value ? transaction.put(topic, key, *value) : transaction.erase(topic, key);
+  if (value && lower(topic) == il::topics_id) {
+    // A topic that is there as described is used as it is.
+    Transaction probe = transaction;
+    probe.dry_run = true;
+    if (!world_.il.commit(std::move(probe)).value().outcomes[0].changed) return;
+  }
+  const bool restores = note(topic, key, value.has_value());
+  const Revision revision = world_.il.commit(std::move(transaction)).value().outcomes[0].revision;
+  const std::lock_guard lock(mutex_);
+  if (restores) touched_.at(id_of(topic, key)).revision = value ? revision : Condition::absent;
+}
+
+Json Ledger::deploy(const std::string& documents, const std::string& stack) {
+  const std::string query = stack.empty() ? "" : "?stack=" + url_encode(stack);
+  const Json plan = world_.platform.ask("POST", "/_/plan" + query, documents).value();
+  {
+    const std::lock_guard lock(mutex_);
+    std::map<std::string, std::set<std::string>> deployed = deployed_;
+    for (const Json& change : dig(plan, "changes")) {
+      const std::string& kind = text_of(dig(change, "kind"));
+      const std::string& name = text_of(dig(change, "name"));
+      // Taking over a running service would end in its removal.
+      const bool is_new = dig(change, "action") == "created" && (kind != "Service" || !runs_already(name));
+      if (is_new) deployed[kind].insert(name);
+      if (deployed[kind].contains(name)) continue;
+      if (dig(change, "action") != "unchanged") throw not_ours(lower(kind), name);
+      if (kind == "Service") found_.insert(name);
+    }
+    deployed_ = std::move(deployed);
+  }
+  return dig(world_.platform.ask("POST", "/_/apply" + query, documents).value(), "changes");
+}
+
+bool Ledger::runs_already(const std::string& service) {
+  const EntryPtr state = entry_or_null(world_.il, "AFCurrentStates", service);
+  return state && dig(json_of(state->value), "State") == "Orphaned";
+}
+
+void Ledger::remove_service(const std::string& name) {
+  if (const std::lock_guard lock(mutex_); !deployed_["Service"].contains(name))
+    throw not_ours("service", name);
+  world_.il.erase("AFDesiredStates", name).value();
+}
+
+std::set<std::string> Ledger::services() const {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string> names = found_;
+  if (deployed_.contains("Service"))
+    names.insert(deployed_.at("Service").begin(), deployed_.at("Service").end());
+  return names;
+}
+
+void Ledger::close() {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+}
+
+std::set<std::string> Ledger::remove_deployed(std::vector<std::string>& troubles) {
+  // In one transaction, since what one of them uses cannot go before it.
+  Transaction removal;
+  for (const auto& [kind, topic] : {std::pair("Service", "AFDesiredStates"),
+                                    {"Network", "AFNetworks"},
+                                    {"Config", "AFConfigs"},
+                                    {"Secret", "AFSecrets"}}) {
+    for (const std::string& name : deployed_[kind]) removal.erase(topic, name);
+  }
+  if (removal.operations.empty()) return {};
+  const auto removed = world_.il.commit(std::move(removal));
+  if (!removed) troubles.push_back("What it has deployed is still there: " + removed.error().message);
+  return removed ? deployed_["Service"] : std::set<std::string>{};
+}
+
+void Ledger::restore(const Touched& touched) {
+  Transaction transaction;
+  if (touched.before) {
+    const Entry& before = *touched.before;
+    const std::string type =
+        before.protobuf
+            ? text_of(dig(json_of(world_.il.get(il::topics_topic, touched.topic).value()->value), "dataType"))
+            : "";
+    transaction.require(touched.topic, touched.key, touched.revision);
+    transaction.operations.push_back({Operation::Kind::put, touched.topic, touched.key, before.value, type});
+  } else {
+    transaction.erase(touched.topic, touched.key);
+  }
+  // One that somebody has written since stays as they left it.
+  const auto result = world_.il.commit(std::move(transaction));
+  if (!result && result.error().code != Code::condition_failed && result.error().code != Code::no_topic)
+    throw Exception(result.error());
+}
+
+void Ledger::restore_keys(std::vector<std::string>& troubles) {
+  // Types go last, as topics need them.
+  for (const bool types : {false, true}) {
+    for (const auto& [id, touched] : touched_) {
+      try {
+        if ((id.first == il::types_id) == types) restore(touched);
+      } catch (const Exception& failure) {
+        troubles.push_back(
+            fmt::format("{}/{} is not as it was: {}", touched.topic, touched.key, failure.what()));
+        if (failure.error.code == Code::unavailable || failure.error.code == Code::in_doubt) return;
+      }
+    }
+  }
+}
+
+}  // namespace af::scenario

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "scenario/stage.hpp"
+
+namespace af::scenario {
+
+/// What a check looks at. Each kind is seen as a JSON value that changes, or as nothing.
+struct Subject {
+  /// `key`, `topic`, or one of `subject_kinds`.
+  std::string kind;
+  /// Of the topic, service or whatever it is.
+  std::string name;
+  std::string key;
+
+  explicit Subject(const Json& written);
+  std::string text() const;
+};
+
+/// Gets each value in turn, null for nothing; of a log, each line. It may be called from any thread, but
+/// not from two at once.
+using Observer = std::function<void(const Result<const Json*>&)>;
+
+/// Once the handle has been dropped, the observer is no longer running.
+[[nodiscard]] Handle observe(const Subject& subject, Player& player, Observer observer);
+
+}  // namespace af::scenario
