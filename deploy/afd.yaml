@@ -42,23 +42,3 @@ logLevel: info
 
 # Serve topics only, and leave Docker alone.
 noReconcile: false
-
-# The log goes to standard error, as text or json. The levels are debug, info, warning and error.
-# logFormat: text
-# logLevel: info
-
-# Keep the topics in etcd, and serve them together with other nodes. See docs/cluster.md.
-# etcd: [https://a.example:2379, https://b.example:2379, https://c.example:2379]
-# etcdPrefix: /af/
-
-# The authority of etcd's certificates, if the system does not trust it.
-# etcdCa: /etc/af/etcd/ca.pem
-
-# A client certificate for etcd, or a user, or both.
-# etcdCert: /etc/af/etcd/cert.pem
-# etcdKey: /etc/af/etcd/key.pem
-# etcdUser: afd
-# etcdPasswordFile: /etc/af/etcd/password
-
-# How afctl cluster shows this node. Without this key: the host's name.
-# nodeName: manager1
