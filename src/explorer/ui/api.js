@@ -1,7 +1,5 @@
 // Requests to afd under the viewer's token.
 
-import {elements, members} from './json-text.js';
-
 /** A request that failed. The status is 0 if no answer came. */
 export class Problem extends Error {
   /** @param {number} status @param {string} message */
@@ -70,16 +68,8 @@ export async function request(method, path, {body, headers, signal} = {}) {
 /** @param {string} path */
 export const getText = async (path) => (await request('GET', path)).text();
 
-/** A browser takes these for steps in a path, however they are escaped. @param {string} key */
-const isDots = (key) => key === '.' || key === '..';
-
 /** A value exactly as written; events have lost its line breaks. @param {string} topic @param {string} key */
 export async function getValue(topic, key) {
-  if (isDots(key)) {
-    const entry = members(elements(await getText(url`/${topic}/values?prefix=${key}&limit=1`))[0] ?? '');
-    if (entry.get('key') !== JSON.stringify(key)) throw new Problem(404, 'There is no such key.');
-    return {text: entry.get('value') ?? '', revision: Number(entry.get('revision'))};
-  }
   const response = await request('GET', url`/${topic}/values/${key}`);
   return {text: await response.text(), revision: Number(response.headers.get('ETag')?.replace(/\D/g, ''))};
 }
@@ -88,13 +78,9 @@ export async function getValue(topic, key) {
  * Puts a value, or with null deletes it, if the key is still at the revision. An absent key is at 0.
  * @param {string} topic @param {string} key @param {number} revision @param {string | null} text
  */
-export function writeValue(topic, key, revision, text) {
-  if (isDots(key)) {
-    const condition = JSON.stringify({topic, key, ...(revision ? {revision} : {exists: false})});
-    const target = `"topic":${JSON.stringify(topic)},"key":"${key}"`;
-    const operation = text === null ? `{"op":"delete",${target}}` : `{"op":"put",${target},"value":${text}}`;
-    return request('POST', '/_/txn', {body: `{"conditions":[${condition}],"operations":[${operation}]}`});
-  }
+export async function writeValue(topic, key, revision, text) {
+  // The browser would take these for steps in the path, and afd could not say what is wrong.
+  if (key === '.' || key === '..') throw new Problem(400, `"${key}" is no key.`);
   return request(text === null ? 'DELETE' : 'PUT', url`/${topic}/values/${key}`, {
     body: text ?? undefined,
     headers: revision ? {'If-Match': `"${revision}"`} : {'If-None-Match': '*'},

@@ -20,13 +20,17 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
  */
 
 export class Connection {
-  /** Set from a failure until the next success. @type {{since: number, message: string} | null} */
+  /**
+   * Set from a failure until the next success, with the time when afd was last heard. @type {{since: number,
+   * message: string} | null}
+   */
   trouble = null;
   /** When the present answer began; Infinity while there is none. */
   openSince = Infinity;
   #reader;
   #running = new AbortController();
   #failures = 0;
+  #heardAt = Date.now();
 
   /** @param {Reader} reader */
   constructor(reader) {
@@ -53,9 +57,10 @@ export class Connection {
     while (!stopped.aborted) {
       const failure = await this.#read(stopped).catch((error) => error);
       if (stopped.aborted) return;
+      if (Date.now() - this.openSince > longestPause) this.#failures = 0;
       this.openSince = Infinity;
       const message = failure instanceof Problem ? failure.message : 'afd does not answer.';
-      this.trouble = {since: this.trouble?.since ?? Date.now(), message};
+      this.trouble = {since: this.#heardAt, message};
       redraw();
       await pause(Math.min(longestPause, 250 * 2 ** this.#failures++));
     }
@@ -71,14 +76,14 @@ export class Connection {
       const {body} = await request('GET', await this.#reader.path(signal), {signal});
       const source = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
       this.trouble = null;
-      this.#failures = 0;
-      this.openSince = Date.now();
+      this.openSince = this.#heardAt = Date.now();
       this.#reader.opened();
       redraw();
       let rest = '';
       let busy = 0;
       for (let part = await source.read(); !part.done && !signal.aborted; part = await source.read()) {
         const began = performance.now();
+        this.#heardAt = Date.now();
         clearTimeout(watchdog);
         watchdog = watch();
         const lines = part.value.split('\n');

@@ -71,27 +71,38 @@ function connect(boxes) {
   return {columns: columns.filter(Boolean), routes};
 }
 
+/** @param {Slot} slot */
+const roomOf = (slot) => (slot.name ? box.height : 0) + rowGap;
+
+/** @param {number[]} numbers */
+const meanOf = (numbers) => numbers.reduce((sum, number) => sum + number / numbers.length, 0);
+
+/** Puts each slot as near to the level of what it needs as the others allow. @param {Slot[]} column */
+function placeColumn(column) {
+  const wish = (/** @type {Slot} */ {before}) => meanOf(before.map(({y}) => y));
+  const tied = column.filter(({before}) => before.length > 0).sort((a, b) => wish(a) - wish(b));
+  let bottom = tied.length > 0 ? -Infinity : 0;
+  for (const slot of [...tied, ...column.filter(({before}) => before.length === 0)]) {
+    slot.x = slot.column * (box.width + columnGap);
+    slot.y = Math.max(bottom + roomOf(slot) / 2, slot.before.length > 0 ? wish(slot) : -Infinity);
+    bottom = slot.y + roomOf(slot) / 2;
+  }
+  // They have made way downwards only.
+  const drift = meanOf(tied.map((slot) => slot.y - wish(slot)));
+  for (const slot of column) slot.y -= drift;
+}
+
 /**
- * Gives each slot its left edge and its middle, and returns the height.
+ * Gives each slot its left edge and its middle, and returns the bottom.
  * @param {Slot[][]} columns
  * @param {number} top
  */
 function place(columns, top) {
-  const room = (/** @type {Slot} */ slot) => (slot.name ? box.height : 0) + rowGap;
-  const heightOf = (/** @type {Slot[]} */ column) => column.reduce((sum, slot) => sum + room(slot), 0);
-  // Near what it needs, so that few edges cross.
-  const pull = (/** @type {Slot} */ {before}) =>
-    before.reduce((sum, slot) => sum + slot.y / before.length, 0);
-  const height = Math.max(...columns.map(heightOf));
-  for (const column of columns) {
-    let y = top + (height - heightOf(column)) / 2;
-    for (const slot of column.sort((a, b) => pull(a) - pull(b))) {
-      slot.x = slot.column * (box.width + columnGap);
-      slot.y = y + room(slot) / 2;
-      y += room(slot);
-    }
-  }
-  return height;
+  columns.forEach(placeColumn);
+  const slots = columns.flat();
+  const shift = top - slots.reduce((least, slot) => Math.min(least, slot.y - roomOf(slot) / 2), Infinity);
+  for (const slot of slots) slot.y += shift;
+  return slots.reduce((bottom, slot) => Math.max(bottom, slot.y + roomOf(slot) / 2), top);
 }
 
 /** @param {Slot[]} route */
@@ -112,7 +123,7 @@ function pathOf([first, ...rest]) {
 export function layOut(needs) {
   let top = 0;
   const groups = groupsOf(needs).map((group) => connect(boxesOf([...group].sort(), needs)));
-  for (const {columns} of groups) top += place(columns, top) + groupGap;
+  for (const {columns} of groups) top = place(columns, top) + groupGap;
   const boxes = groups.flatMap(({columns}) => columns.flat()).filter((slot) => slot.name);
   return {
     width: Math.max(0, ...boxes.map(({x}) => x + box.width)),

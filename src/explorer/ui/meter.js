@@ -5,12 +5,20 @@
  * @typedef {(number | null)[]} Points One a second, oldest first; null where nothing is known.
  */
 
-export const plottedSeconds = 120;
+/** A plot covers the shortest of these that holds all it knows, in seconds. */
+const spans = [30, 60, 120];
+const keptSeconds = Math.max(...spans);
 
 /** Samples of one quantity. */
 export class Series {
   /** @type {Map<number, {count: number, sum: number, most: number}>} */
   #seconds = new Map();
+  #start;
+
+  /** @param {number} start */
+  constructor(start) {
+    this.#start = start;
+  }
 
   /** @param {number} sample @param {number} now */
   add(sample, now) {
@@ -18,7 +26,7 @@ export class Series {
     let bucket = this.#seconds.get(second);
     if (!bucket) {
       this.#seconds.set(second, (bucket = {count: 0, sum: 0, most: 0}));
-      for (const old of this.#seconds.keys()) if (old < second - plottedSeconds) this.#seconds.delete(old);
+      for (const old of this.#seconds.keys()) if (old < second - keptSeconds) this.#seconds.delete(old);
     }
     bucket.count++;
     bucket.sum += sample;
@@ -27,8 +35,9 @@ export class Series {
 
   /** The present second is left out, since it is not over. @param {number} now */
   #buckets(now) {
-    const first = Math.floor(now / 1000) - plottedSeconds;
-    return Array.from({length: plottedSeconds}, (_, at) => ({
+    const length = spans.find((span) => now - this.#start < span * 1000) ?? keptSeconds;
+    const first = Math.floor(now / 1000) - length;
+    return Array.from({length}, (_, at) => ({
       start: (first + at) * 1000,
       bucket: this.#seconds.get(first + at),
     }));
@@ -53,10 +62,13 @@ export class Series {
 }
 
 export class Meter {
-  /** Milliseconds from each write to its arrival here. */
-  deliveries = new Series();
-  /** Milliseconds from each request to its consumption. */
-  replies = new Series();
+  /** @param {number} start */
+  constructor(start) {
+    /** Milliseconds from each write to its arrival here. */
+    this.deliveries = new Series(start);
+    /** Milliseconds from each request to its consumption. */
+    this.replies = new Series(start);
+  }
 
   /**
    * @param {Change} change

@@ -4,7 +4,6 @@ import {h} from './dom.js';
 import {count, duration} from './format.js';
 import {Series} from './meter.js';
 import {latencyPlot} from './plot.js';
-import {toneOf} from './services.js';
 import {
   badge,
   blank,
@@ -50,7 +49,7 @@ export function backupsPage(session) {
 
   /** @param {import('./table.js').Entry} entry */
   function lagsOf({key, revision, fields}) {
-    const {revision: last, lags} = seen.get(key) ?? {revision: 0, lags: new Series()};
+    const {revision: last, lags} = seen.get(key) ?? {revision: 0, lags: new Series(Date.parse(fields.Time))};
     if (revision !== last)
       lags.add(Number(fields.LagMilliseconds) || 0, last ? Date.now() : Date.parse(fields.Time));
     seen.set(key, {revision, lags});
@@ -67,7 +66,7 @@ export function backupsPage(session) {
       h('li', {}, h('code', {}, name), name === report.RestoresFrom && chip('default'));
     return card(
       entry.key,
-      overdue ? badge('Silent', 'bad') : badge(report.State, toneOf(report.State)),
+      overdue ? badge('Silent', 'bad') : badge(report.State),
       facts([
         ['Lag', duration(report.LagMilliseconds)],
         ['Reported', timeAgo(Date.parse(report.Time))],
@@ -83,7 +82,7 @@ export function backupsPage(session) {
           'div.halves',
           {},
           latencyPlot('Lag', lagsOf(entry)),
-          h('ul.sets', {'aria-label': 'Sets'}, report.Sets?.map(set)),
+          h('div.sets', {}, h('strong', {}, 'Sets on its volume'), h('ul', {}, report.Sets?.map(set))),
         ),
       ),
     );

@@ -46,7 +46,7 @@ function askToRemove(session, topic) {
 
 /** @param {Session} session @param {string[]} steps */
 export function topicPage(session, [name, selected = '']) {
-  const meter = new Meter();
+  const meter = new Meter(Date.now());
   const found = memo(search);
   const settings = () => session.topics.get(name.toLowerCase());
   /** When keys last changed under the viewer's eyes, for a moment. @type {WeakMap<Entry, number>} */
@@ -144,8 +144,8 @@ export function topicPage(session, [name, selected = '']) {
         'div.plots',
         {},
         ratePlot(meter.deliveries, mirror.connection.openSince),
-        latencyPlot('Delivery', meter.deliveries),
-        topic.requests && latencyPlot('Request to reply', meter.replies),
+        latencyPlot('Delivery latency', meter.deliveries),
+        topic.requests && latencyPlot('Reply latency', meter.replies),
       ),
       h(
         'div.halves.fills',

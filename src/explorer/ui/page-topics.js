@@ -76,10 +76,11 @@ const askToCreate = () =>
 /** @param {import('./session.js').Session} session */
 export function topicsPage(session) {
   const pager = new Pager();
-  const total = new Meter();
+  const opened = Date.now();
+  const total = new Meter(opened);
   /** @type {Map<string, Series>} */
   const traffic = new Map();
-  const quiet = new Series();
+  const quiet = new Series(opened);
   let query = '';
   let family = [...session.topics.values()].some(({name}) => familyOf(name) === 'applications')
     ? 'applications'
@@ -89,7 +90,7 @@ export function topicsPage(session) {
     keepsNothing: true,
     onLive(change) {
       const now = Date.now();
-      const series = traffic.get(change.topic) ?? new Series();
+      const series = traffic.get(change.topic) ?? new Series(opened);
       traffic.set(change.topic, series);
       series.add(1, now);
       total.note(change, now);
@@ -108,7 +109,7 @@ export function topicsPage(session) {
       [
         ['Topic', ({name}) => h('a.name', {href: href('topics', name)}, name)],
         ['Settings', traitsOf, 'wide-only'],
-        ['Owner', ({owner}) => muted(owner), 'wide-only'],
+        ['Owner', ({owner}) => muted(owner ?? '–'), 'wide-only'],
         ['Changes', rate, 'past'],
       ],
       topics,
@@ -130,7 +131,7 @@ export function topicsPage(session) {
         'div.plots',
         {},
         ratePlot(total.deliveries, mirror.connection.openSince),
-        latencyPlot('Delivery', total.deliveries),
+        latencyPlot('Delivery latency', total.deliveries),
       ),
       card(
         session.viewer.Role ? 'Topics' : 'Topics that this token may read',

@@ -1,8 +1,7 @@
-// Plots of the last two minutes.
+// Plots of up to the last two minutes.
 
 import {h} from './dom.js';
 import {duration, rounded} from './format.js';
-import {plottedSeconds} from './meter.js';
 import {muted} from './widgets.js';
 
 /** @import {Points, Series} from './meter.js' */
@@ -82,7 +81,7 @@ function plot(title, unit, points, peaks) {
     h(
       'div.x-axis',
       {'aria-hidden': true},
-      h('span', {}, `${duration(plottedSeconds * 1000)} ago`),
+      h('span', {}, `${duration(points.length * 1000)} ago`),
       h('span', {}, 'now'),
     ),
   );

@@ -39,7 +39,9 @@ export class Shell {
   }
 
   draw() {
-    const content = this.#session.mirror.isSynced ? this.#page() : loading();
+    // The cluster's page needs no topics, and is wanted most when they cannot be had.
+    const isReady = this.#session.mirror.isSynced || stepsOf(location.hash)[0] === 'cluster';
+    const content = isReady ? this.#page() : loading();
     const lost = outage();
     const drawn = (/** @type {HTMLElement} */ main) => {
       if (this.#hasMoved && !main.contains(document.activeElement)) focusHeading();
@@ -64,7 +66,7 @@ export class Shell {
             'div.outage',
             {role: 'alert'},
             h('strong', {}, 'Connection lost. '),
-            `${lost.message} This is how things stood at ${clock(lost.since, Date.now())}. Trying again…`,
+            `${lost.message} Last heard from at ${clock(lost.since, Date.now())}. Trying again…`,
           ),
         // A service's tabs share their elements, so the focus stays on the one that was chosen.
         h('main', {key: `${this.#open?.id}/${this.#open?.title}`, class: lost && 'stale', drawn}, content),
