@@ -1,6 +1,5 @@
 // The requests of the integration test in In2Rail D8.8, section 8.1, on the spec given there. Where that
 // test sleeps for five seconds, this one repeats its read until the answer comes.
-/* jshint esversion: 9, node: true, mocha: true */
 'use strict';
 
 const chakram = require('chakram');

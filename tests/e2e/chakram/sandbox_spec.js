@@ -1,5 +1,4 @@
 // The flow of In2Rail D8.8, Appendix A, with its bounds and no waits. It runs RUNS times.
-/* jshint esversion: 9, node: true, mocha: true */
 'use strict';
 
 const chakram = require('chakram');
