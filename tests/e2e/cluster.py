@@ -2,7 +2,7 @@
 
 import http.client
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from harness import BUILD, Afd, Process, clean_environment, free_port, run, until
 
@@ -29,10 +29,13 @@ class Node(Afd):
     def members(self):
         return {member["Name"]: member for member in self.cluster()["Members"]}
 
-    def is_ready(self):
+    def status_of(self, method, path, body=None):
+        """None if it does not answer, as while it reads the IL anew."""
         with suppress(*BROKEN):
-            return self.request("GET", "/readyz").status == 200
-        return False
+            return self.request(method, path, body).status
+
+    def is_ready(self):
+        return self.status_of("GET", "/readyz") == 200
 
 
 def leader_of(nodes):
@@ -57,7 +60,7 @@ class Probe(Process):
     """cluster_probe, a client of libaf-il."""
 
     def __init__(self, log_file, nodes, *arguments, wrapper=()):
-        self.log_file = log_file
+        self.log_file, self.outages, self.excused = log_file, 0, 0
         access = {"AF_TOKEN": nodes[0].token, "AF_CA_FILE": str(nodes[0].folder / "ca.pem")}
         with log_file.open("w") as log:
             self.process = subprocess.Popen(
@@ -68,10 +71,19 @@ class Probe(Process):
             )
 
     def lines(self):
-        """The whole ones so far, none of which may be an error."""
+        """The whole ones so far, without the errors that were excused. There may be no others."""
         lines = self.log.split("\n")[:-1]
-        assert [line for line in lines if line.startswith("error")] == []
-        return lines
+        assert [line for line in lines if line.startswith("error")][slice(self.excused, None)] == []
+        return [line for line in lines if not line.startswith("error")]
+
+    @contextmanager
+    def outage(self):
+        """For a time in which no node serves, so that calls may fail."""
+        self.lines()
+        yield
+        successes = self.log.count("ok ")
+        until(lambda: self.log.count("ok ") > successes + 1)
+        self.outages, self.excused = self.outages + 1, self.log.count("error: ")
 
     def until_lines(self, count):
         return until(lambda: len(lines := self.lines()) >= count and lines)
@@ -84,7 +96,10 @@ class Probe(Process):
         self.process.stdin.close()
         assert self.process.wait(90) == 0
         counted = sorted(int(line.removeprefix("ok ")) for line in self.lines())
-        assert counted == list(range(1, node.ok("GET", path) + 1))
+        applied = set(range(1, node.ok("GET", path) + 1))
+        assert len(set(counted)) == len(counted) and applied >= set(counted)
+        # An outage may leave a lane's last one in doubt.
+        assert len(applied - set(counted)) <= self.outages
         return len(counted)
 
 

@@ -69,9 +69,12 @@ class Etcd(Process):
         status = self.status()
         return status.get("leader") == status["header"]["member_id"]
 
-    def call(self, method, **request):
+    def ask(self, method, **request):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
-        answer = exchange(connection, "POST", f"/v3/kv/{method}", request)
+        return exchange(connection, "POST", f"/v3/kv/{method}", request)
+
+    def call(self, method, **request):
+        answer = self.ask(method, **request)
         assert answer.status == 200, answer
         return answer.json
 

@@ -13,6 +13,7 @@ class Relay:
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
         self.beginnings, self.released = (), threading.Event()
+        self.clients = []
         # What was held back, and the start of each answer to it.
         self.held, self.answers = [], []
         threading.Thread(target=self.serve, daemon=True).start()
@@ -28,7 +29,9 @@ class Relay:
 
     def close(self):
         self.release()
-        self.listener.shutdown(socket.SHUT_RDWR)
+        for each in (self.listener, *self.clients):
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
         self.listener.close()
 
     def serve(self):
@@ -37,6 +40,7 @@ class Relay:
                 threading.Thread(target=self.join, args=self.listener.accept()[:1], daemon=True).start()
 
     def join(self, client):
+        self.clients.append(client)
         is_tcp = isinstance(self.target, int)
         server = socket.socket(socket.AF_INET if is_tcp else socket.AF_UNIX)
         with client, server, suppress(OSError):
