@@ -20,6 +20,14 @@ TXN = {"operations": [{"op": "put", "topic": topic, "key": "k", "value": 2} for 
 ROUTES = {
     "GET /healthz": (OPEN, "/healthz"),
     "GET /readyz": (OPEN, "/readyz"),
+    "GET /": (OPEN, "/"),
+    "GET /_/ui": (OPEN, "/_/ui/"),
+    "GET /_/ui/*": (OPEN, "/_/ui/index.html"),
+    "POST /_/sign-in/*": (OPEN, "/_/sign-in/no-such-code"),
+    "POST /_/sign-in": (ANY_TOKEN, "/_/sign-in"),
+    "GET /_/whoami": (ANY_TOKEN, "/_/whoami"),
+    "GET /_/cluster": (ANY_TOKEN, "/_/cluster"),
+    "GET /_/openapi.json": (ANY_TOKEN, "/_/openapi.json"),
     "GET /_/ca": (ANY_TOKEN, "/_/ca"),
     "GET /_/routes": (ANY_TOKEN, "/_/routes"),
     "GET /_/ws": (ANY_TOKEN, "/_/ws"),
@@ -28,6 +36,7 @@ ROUTES = {
     "GET /*/values": (RIGHTS, "/Trips/values"),
     "GET /*/keys": (RIGHTS, "/Trips/keys"),
     "GET /*/events": (RIGHTS, "/Trips/events"),
+    "GET /_/events": (RIGHTS, "/_/events?topic=Own&topic=Trips"),
     "POST /*/values/**": (RIGHTS, "/Trips/values/k", 2),
     "PUT /*/values/**": (RIGHTS, "/Trips/values/k", 2),
     "POST /*/values": (RIGHTS, "/AFDesiredStates/values", service("new")),
@@ -42,7 +51,7 @@ ROUTES = {
     "POST /_/secrets/*": (RIGHTS, "/_/secrets/key", "hunter2"),
     **{
         f"POST /_/services/*/{action.partition('?')[0]}": (RIGHTS, f"/_/services/web/{action}")
-        for action in ("pause", "resume", "restart", "retry", "rollback", "scale?replicas=2")
+        for action in ("pause", "resume", "restart", "retry", "rollback", "scale?replicas=2", "kill")
     },
     "GET /_/services/*/history": (RIGHTS, "/_/services/web/history"),
     "POST /_/actions": (RIGHTS, "/_/actions", {"web": {"Action": "restart"}}),
@@ -55,6 +64,8 @@ ROUTES = {
     "GET /_/tokens": (RIGHTS, "/_/tokens"),
     "DELETE /_/tokens/*": (RIGHTS, "/_/tokens/narrow"),
 }
+# These answer everyone alike, but not with 200.
+ALIKE = {"GET /": 302, "POST /_/sign-in/*": 401}
 
 # For each call: a request about a topic, and its answer for one who has the right.
 FRAMES = {
@@ -99,9 +110,10 @@ def test_the_tables_have_every_route_and_frame(il):
     assert {field.name for field in proto.Request.DESCRIPTOR.oneofs[0].fields} == {*FRAMES, "cancel"}
 
 
-def test_without_a_valid_token_only_the_health_checks_answer(il, stranger):
+def test_without_a_valid_token_only_the_open_routes_answer(il, stranger):
     before = il.contents()
-    assert statuses(stranger) == {route: 200 if row[0] == OPEN else 401 for route, row in ROUTES.items()}
+    wanted = {route: 200 if row[0] == OPEN else 401 for route, row in ROUTES.items()}
+    assert statuses(stranger) == {**wanted, **ALIKE}
     with pytest.raises(websocket.WebSocketBadStatusException) as refusal:
         Wire(stranger)
     assert refusal.value.status_code == 401
@@ -114,12 +126,13 @@ def test_a_narrow_token_is_refused_on_every_route_that_needs_a_right(il, narrow,
     holder = il.holder("other", "--read", pattern, "--write", pattern)
     before = il.contents()
     wanted = {route: 403 if row[0] == RIGHTS else 200 for route, row in ROUTES.items()}
-    assert statuses(holder) == {**wanted, "GET /_/ws": 400}
+    assert statuses(holder) == {**wanted, **ALIKE, "GET /_/ws": 400}
     assert il.contents() == before
 
 
 def test_the_same_requests_are_let_in_for_an_admin(il, narrow):
-    assert not {401, 403, 405} & set(statuses(il.holder("second", "--role", "admin")).values())
+    found = statuses(il.holder("second", "--role", "admin"))
+    assert not {401, 403, 405} & {found[route] for route in found.keys() - ALIKE}
 
 
 def test_a_narrow_token_is_refused_in_every_frame(il, narrow):
