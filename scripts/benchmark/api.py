@@ -3,7 +3,8 @@
 import http.client
 import json
 import socket
-from contextlib import closing
+import ssl
+from contextlib import closing, suppress
 from typing import Any
 
 from processes import PATIENCE, check
@@ -19,22 +20,36 @@ class Api:
         """The address is a port on loopback, or the path of a Unix socket."""
         self.address = address
         self.headers = {"Content-Type": "application/json"}
+        self.tls: ssl.SSLContext | None = None
 
     @property
     def url(self) -> str:
-        return ("unix://" if isinstance(self.address, str) else "http://127.0.0.1:") + str(self.address)
+        if isinstance(self.address, str):
+            return f"unix://{self.address}"
+        return f"{'https' if self.tls else 'http'}://127.0.0.1:{self.address}"
+
+    def connect(self) -> socket.socket:
+        if isinstance(self.address, str):
+            link = socket.socket(socket.AF_UNIX)
+            link.settimeout(PATIENCE)
+            link.connect(self.address)
+            return link
+        link = socket.create_connection(("127.0.0.1", self.address), PATIENCE)
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return self.tls.wrap_socket(link, server_hostname="127.0.0.1") if self.tls else link
+
+    def exchange(self, method: str, path: str, body: str = "") -> tuple[int, str]:
+        with closing(http.client.HTTPConnection("127.0.0.1")) as connection:
+            connection.sock = self.connect()
+            # A server may refuse a request before it has all of it.
+            with suppress(BrokenPipeError, ConnectionResetError):
+                connection.request(method, path, body.encode(), self.headers)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
 
     def text(self, method: str, path: str, body: str = "") -> str:
-        port = self.address if isinstance(self.address, int) else None
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE)) as connection:
-            if isinstance(self.address, str):
-                connection.sock = socket.socket(socket.AF_UNIX)
-                connection.sock.settimeout(PATIENCE)
-                connection.sock.connect(self.address)
-            connection.request(method, path, body.encode(), self.headers)
-            response = connection.getresponse()
-            answer = response.read().decode()
-        check(response.status // 100 == 2, f"{method} {path} gave {response.status}: {answer[:2000]}")
+        status, answer = self.exchange(method, path, body)
+        check(status // 100 == 2, f"{method} {path} gave {status}: {answer[:2000]}")
         return answer
 
     def get(self, path: str) -> Any:
@@ -42,3 +57,20 @@ class Api:
 
     def post(self, path: str, body: object) -> Any:
         return json.loads(self.text("POST", path, json.dumps(body)))
+
+    def open_stream(self, path: str) -> socket.socket:
+        """Sends a GET, and leaves the answer to the caller."""
+        link = self.connect()
+        headers = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
+        link.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{headers}\r\n".encode())
+        return link
+
+
+def read_past(link: socket.socket, text: bytes) -> bytes:
+    received = bytearray()
+    while True:
+        more = link.recv(1 << 16)
+        check(more, f"a stream ended before {text!r}: {received[-500:]!r}")
+        received += more
+        if received.find(text, -len(more) - len(text)) >= 0:
+            return bytes(received)

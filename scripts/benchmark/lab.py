@@ -19,8 +19,12 @@ def moment(stamp: str) -> float:
 
 
 class Lab(Api):
+    @property
+    def pid(self) -> int:
+        return int(Path(str(self.address)).with_name("pid").read_text())
+
     def docker(self, *arguments: str | Path) -> str:
-        return run("docker", *arguments, DOCKER_HOST=self.url)
+        return run("docker", *arguments, variables={"DOCKER_HOST": self.url})
 
     def update(self, service: Any) -> None:
         self.post(f"/services/{service['ID']}/update?version={service['Version']['Index']}", service["Spec"])
@@ -33,13 +37,18 @@ class Lab(Api):
 
     def check_holds(self, services: int, containers: int) -> None:
         found = len(self.versions()), len(self.get("/containers/json"))
-        check(found == (services, containers),
-              f"the engine has {found[0]} services and {found[1]} containers, not {services, containers}")
+        check(
+            found == (services, containers),
+            f"the engine has {found[0]} services and {found[1]} containers, not {services, containers}",
+        )
         # Swarm itself updates each new service once, to allocate its network. That can lag by seconds,
         # and would pass for a write of afd's in what is measured next.
-        until("Swarm to allocate the services' networks",
-              lambda: all(each["UpdatedAt"] != each["CreatedAt"] for each in self.get("/services")),
-              every=0.1, patience=30)
+        until(
+            "Swarm to allocate the services' networks",
+            lambda: all(each["UpdatedAt"] != each["CreatedAt"] for each in self.get("/services")),
+            every=0.1,
+            patience=30,
+        )
 
     def empty(self) -> None:
         def is_empty() -> bool:
@@ -57,12 +66,12 @@ class Lab(Api):
 
 @contextmanager
 def running_lab() -> Iterator[Lab]:
-    name = f"bench-{os.getpid()}"
-    lab = Lab(run(SWARM_LAB, "host", LAB=name).removeprefix("unix://"))
+    name = {"LAB": f"bench-{os.getpid()}"}
+    lab = Lab(run(SWARM_LAB, "host", variables=name).removeprefix("unix://"))
     try:
         # `down` cannot find a dockerd that is only half started.
         with uninterrupted():
-            run(SWARM_LAB, "up", LAB=name)
+            run(SWARM_LAB, "up", variables=name)
         until("the lab's node", lambda: bool(lab.get("/nodes")[0]["Status"]["State"] == "ready"))
         yield lab
     finally:
@@ -73,4 +82,4 @@ def running_lab() -> Iterator[Lab]:
                     if lab.get("/tasks"):
                         lab.empty()
             finally:
-                run(SWARM_LAB, "down", LAB=name)
+                run(SWARM_LAB, "down", variables=name)

@@ -1,65 +1,46 @@
-"""Writes and reads a second through libaf-il, beside etcd's gRPC."""
+"""Writes and reads a second through libaf-il, beside etcd's gRPC and pipelined Redis."""
 
-import json
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 
-from afd import program
-from api import Api
-from processes import check, run
+import loads
+from afd import running_afd
+from data import make_values
+from peers import running_etcd, running_redis
 from report import Row, ratio_row
 from rounds import Effort, alternate, pause
-from stores import Store, afd_store, etcd_store
-from throughput import CONNECTIONS, KEYS, VALUE_BYTES, fill, make_values
-
-# Gives the number of answers, and their rate.
-Load = Callable[[Store, bool, int], tuple[float, float]]
+from stores import AfdStore, EtcdStore, Store, check_stored
 
 
-def drive(name: str, api: Api, *arguments: object) -> dict[str, float]:
-    """Runs a program of tests/load, none of whose calls may fail."""
-    token = api.headers.get("Authorization", "").removeprefix("Bearer ")
-    output = run(program("../tests") / name, *map(str, arguments), AF_URL=api.url, AF_TOKEN=token)
-    figures: dict[str, float] = json.loads(output)
-    check(not figures["errors"], f"calls failed: {figures}")
-    return figures
+def rate(store: Store | None, targets: Sequence[loads.Target], verb: str, seconds: int) -> float:
+    """A store must afterwards have the writes that it acknowledged."""
+    before = store.revision() if store else 0
+    pause()
+    figures = loads.calls(targets, verb, seconds)
+    if store and verb == "put":
+        check_stored(store, before, figures["answers"])
+    return figures["per_second"]
 
 
-def through_program(name: str, place: str, store: Store, writes: bool, seconds: int) -> tuple[float, float]:
-    figures = drive(name, store.api, "put" if writes else "get", place, CONNECTIONS, seconds, len(KEYS),
-                    VALUE_BYTES)
-    return figures["answers"], figures["per_second"]
-
-
-def through_library(store: Store, writes: bool, seconds: int) -> tuple[float, float]:
-    return through_program("il_load", "Bench", store, writes, seconds)
-
-
-def through_grpc(store: Store, writes: bool, seconds: int) -> tuple[float, float]:
-    return through_program("etcd_load", store.api.url.removeprefix("http://"), store, writes, seconds)
-
-
-def compare(work: str, writes: bool, target: float, effort: Effort) -> list[Row]:
-    values = make_values()[0]
-
-    def turn(fresh_store: AbstractContextManager[Store], load: Load) -> float:
-        with fresh_store as store:
-            fill(store, values)
-            before = max(entry.revision for entry in store.entries().values())
-            pause()
-            answers, rate = load(store, writes, effort.seconds(4))
-            stored = max(entry.revision for entry in store.entries().values()) - before
-            check(not writes or stored >= answers, f"{answers} writes were acknowledged, but {stored} stored")
-            return rate
-
-    ours, peer = alternate(effort.rounds(3), lambda: turn(afd_store(), through_library),
-                           lambda: turn(etcd_store(), through_grpc))
-    return [ratio_row(f"{work}, {CONNECTIONS} in flight; peer: etcd over gRPC", ours, peer, "/s", target)]
+def compare(work: str, verb: str, must: float, rounds: int, seconds: int) -> list[Row]:
+    with running_afd() as afd, running_etcd() as [etcd], running_redis() as redis:
+        values = make_values()
+        for fill in AfdStore(afd).fill, EtcdStore(etcd).fill, redis.fill:
+            fill(values)
+        ours, grpc, pipelined = alternate(
+            rounds,
+            lambda: rate(AfdStore(afd), [loads.library(afd)], verb, seconds),
+            lambda: rate(EtcdStore(etcd), [loads.peer("etcd", etcd)], verb, seconds),
+            lambda: rate(None, [loads.peer("redis", redis)], verb, seconds),
+        )
+    return [
+        ratio_row(work, ours, "etcd gRPC", grpc, "/s", must=must),
+        ratio_row(work, ours, "Redis, pipelined", pipelined, "/s", aim=2),
+    ]
 
 
 def writes(effort: Effort) -> list[Row]:
-    return compare("Durable writes through the library", True, 5, effort)
+    return compare("Durable writes, library", "put", 5, effort.rounds(3), effort.seconds(4))
 
 
 def reads(effort: Effort) -> list[Row]:
-    return compare("Reads through the library", False, 10, effort)
+    return compare("Reads, library", "get", 10, effort.rounds(3), effort.seconds(2))

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 from afd import Afd, running_afd
 from lab import Lab, moment, running_lab
-from processes import until
-from report import Row, difference_row, limit_row
-from rounds import Effort, alternate, pause
+from processes import check, until
+from relay import running_relay
+from report import Row, limit_row
+from rounds import Effort, pause
 from services import MANY, spec, specs
 
 
 def delay(lab: Lab, name: str, cause: Callable[[], object], has_effect: Callable[[Any], bool]) -> float:
     """Milliseconds until the spec shows the effect, by the engine's UpdatedAt, so polling adds nothing."""
+
     def updated() -> float | None:
         service = lab.get(f"/services/{name}")
         return moment(service["UpdatedAt"]) if has_effect(service["Spec"]) else None
@@ -42,30 +43,33 @@ def drift(effort: Effort) -> list[Row]:
             afd.apply([spec("subject", replicas=1), *specs(total - 1, replicas=0)], wait="running")
             lab.check_holds(services=total, containers=1)
             taken = [repair(lab, afd) for _ in range(effort.rounds(10))]
-            rows.append(limit_row(f"A service scaled by hand is set back, {work}", taken, 100))
+            rows.append(limit_row(f"A service scaled by hand is set back, {work}", taken, " ms", must=100))
     return rows
 
 
 def change(effort: Effort) -> list[Row]:
-    numbers = count()
-
-    def measure(name: str, changed: Any, send: Callable[[], object]) -> float:
-        variable = f"ROUND={next(numbers)}"
-        changed["TaskTemplate"]["ContainerSpec"]["Env"] = [variable]
-        return delay(lab, name, send,
-                     lambda found: variable in found["TaskTemplate"]["ContainerSpec"].get("Env", []))
-
-    def our_turn() -> float:
+    def turn(number: int) -> float:
         changed = spec("service0", replicas=0)
-        return measure("service0", changed, lambda: afd.post("/AFDesiredStates/values", changed))
+        changed["TaskTemplate"]["ContainerSpec"]["Env"] = variables = [f"ROUND={number}"]
+        pause()
+        relay.updates.clear()
+        began = time.perf_counter()
+        afd.post("/AFDesiredStates/values", changed)
+        until(
+            "the engine to have the change",
+            lambda: lab.get("/services/service0")["Spec"]["TaskTemplate"]["ContainerSpec"].get("Env")
+            == variables
+            if relay.updates
+            else False,
+            patience=30,
+        )
+        check(len(relay.updates) == 1, f"one change made {len(relay.updates)} updates")
+        return (relay.updates[0] - began) * 1000
 
-    def peer_turn() -> float:
-        service = lab.get("/services/unmanaged")
-        return measure("unmanaged", service["Spec"], lambda: lab.update(service))
-
-    with running_lab() as lab, running_afd(lab) as afd:
+    with running_lab() as lab, running_relay(lab) as relay, running_afd(relay) as afd:
         afd.apply(specs(MANY, replicas=0))
-        lab.post("/services/create", spec("unmanaged", replicas=0))
-        lab.check_holds(services=MANY + 1, containers=0)
-        ours, peer = alternate(effort.rounds(10), our_turn, peer_turn)
-    return [difference_row(f"One change among {MANY:,}, POST to engine; peer: bare update", ours, peer)]
+        lab.check_holds(services=MANY, containers=0)
+        taken = [turn(number) for number in range(effort.rounds(15))]
+    return [
+        limit_row(f"One change among {MANY:,} services, until the engine's call", taken, " ms", must=5, aim=2)
+    ]

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-Ours = TypeVar("Ours")
-Theirs = TypeVar("Theirs")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -22,11 +21,10 @@ class Effort:
         return max(1, usual // 4) if self.quick else usual
 
 
-def alternate(
-        rounds: int, ours: Callable[[], Ours], peer: Callable[[], Theirs]) -> tuple[list[Ours], list[Theirs]]:
-    """Taking turns spreads the machine's changes of pace over both sides."""
-    pairs = [(ours(), peer()) for _ in range(rounds)]
-    return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+def alternate(rounds: int, *sides: Callable[[], T]) -> list[list[T]]:
+    """Gives each side's results. Taking turns spreads the machine's changes of pace over all of them."""
+    results = [[side() for side in sides] for _ in range(rounds)]
+    return [list(column) for column in zip(*results)]
 
 
 def pause() -> None:
@@ -36,6 +34,10 @@ def pause() -> None:
 
 def milliseconds(work: Callable[[], object]) -> float:
     pause()
+    return stopwatch(work)
+
+
+def stopwatch(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return (time.perf_counter() - began) * 1000

@@ -23,6 +23,7 @@ def stack_file(folder: Path, count: int, replicas: int) -> Path:
     body = f"    image: {IMAGE}\n    networks: [host]\n    deploy:\n      replicas: {replicas}\n"
     services = "".join(f"  service{number}:\n{body}" for number in range(count))
     file = folder / "compose.yml"
-    file.write_text(f'version: "3.8"\nservices:\n{services}'
-                    "networks:\n  host: {external: true, name: host}\n")
+    file.write_text(
+        f'version: "3.8"\nservices:\n{services}' "networks:\n  host: {external: true, name: host}\n"
+    )
     return file

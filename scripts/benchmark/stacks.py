@@ -1,6 +1,8 @@
 """Applying a stack file, beside `docker stack deploy`."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from afd import Afd, running_afd
@@ -8,16 +10,19 @@ from lab import Lab, running_lab
 from processes import check, run, scratch
 from report import Row, ratio_row
 from rounds import Effort, alternate, milliseconds, pause
-from services import MANY, stack_file
+from services import MANY, specs, stack_file
 
+Deploy = Callable[[Lab, Path], None]
 STACK = "s"
-PEER = "peer: `docker stack deploy`"
+PEER = "`docker stack deploy`"
 
 
 def require_waiting_cli() -> None:
-    check("--detach" in run("docker", "stack", "deploy", "--help"),
-          "`stable` needs `docker stack deploy --detach`, which came with Docker CLI 26, and the docker on "
-          "PATH lacks it. conda-forge's docker-cli has it, and so has Docker's own package, docker-ce-cli.")
+    check(
+        "--detach" in run("docker", "stack", "deploy", "--help"),
+        "`stable` needs `docker stack deploy --detach`, which came with Docker CLI 26, and the docker on "
+        "PATH lacks it. conda-forge's docker-cli has it, and so has Docker's own package, docker-ce-cli.",
+    )
 
 
 def apply(afd: Afd, file: Path) -> None:
@@ -28,7 +33,12 @@ def deploy(lab: Lab, file: Path, *options: str) -> None:
     lab.docker("stack", "deploy", "--resolve-image", "never", *options, "-c", file, STACK)
 
 
-def compare_new(count: int, replicas: int, rounds: int, *options: str) -> tuple[list[float], list[float]]:
+def create_directly(lab: Lab, _: Path) -> None:
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(partial(lab.post, "/services/create"), specs(MANY, replicas=0)))
+
+
+def compare_new(count: int, replicas: int, rounds: int, *peers: Deploy) -> list[list[float]]:
     with running_lab() as lab, scratch() as folder:
         file = stack_file(folder, count, replicas)
 
@@ -44,21 +54,26 @@ def compare_new(count: int, replicas: int, rounds: int, *options: str) -> tuple[
                 afd.check_states("Running" if replicas else "Stopped", count)
                 return taken
 
-        def peer_turn() -> float:
+        def peer_turn(peer: Deploy) -> float:
             lab.empty()
-            return measure(lambda: deploy(lab, file, *options))
+            return measure(lambda: peer(lab, file))
 
-        return alternate(rounds, our_turn, peer_turn)
+        return alternate(rounds, our_turn, *(partial(peer_turn, peer) for peer in peers))
 
 
 def stable(effort: Effort) -> list[Row]:
-    ours, peer = compare_new(10, 1, effort.rounds(1), "--detach=false")
-    return [ratio_row(f"10 services, until stable for 5 s; {PEER}, waiting", ours, peer, " ms", 8)]
+    require_waiting_cli()
+    ours, peer = compare_new(10, 1, effort.rounds(1), lambda lab, file: deploy(lab, file, "--detach=false"))
+    return [ratio_row("10 services, until stable for 5 s", ours, f"{PEER}, waiting", peer, " ms", must=8)]
 
 
 def create(effort: Effort) -> list[Row]:
-    ours, peer = compare_new(MANY, 0, effort.rounds(3))
-    return [ratio_row(f"{MANY:,} new services of no replicas; {PEER}", ours, peer, " ms", 1)]
+    ours, cli, bare = compare_new(MANY, 0, effort.rounds(3), deploy, create_directly)
+    work = f"{MANY:,} new services"
+    return [
+        ratio_row(work, ours, PEER, cli, " ms", must=1),
+        ratio_row(work, ours, "Engine API, 8 at a time", bare, " ms", aim=1),
+    ]
 
 
 def unchanged(effort: Effort) -> list[Row]:
@@ -86,12 +101,21 @@ def unchanged(effort: Effort) -> list[Row]:
                 afd.check_states("Stopped", MANY)
                 return taken
 
-        def peer_turn() -> float:
+        def peer_turn() -> dict[str, float]:
             lab.empty()
             deploy(lab, file)
             lab.check_holds(services=MANY, containers=0)
-            return milliseconds(lambda: deploy(lab, file))
+            return {PEER: milliseconds(lambda: deploy(lab, file))}
 
         ours, peer = alternate(effort.rounds(3), our_turn, peer_turn)
-    return [ratio_row(f"{MANY:,} services unchanged, no engine writes: {way}; {PEER}",
-                      [turn[way] for turn in ours], peer, " ms", 10) for way in ours[0]]
+    return [
+        ratio_row(
+            f"{MANY:,} services unchanged: {way}",
+            [turn[way] for turn in ours],
+            PEER,
+            [turn[PEER] for turn in peer],
+            " ms",
+            must=10,
+        )
+        for way in ours[0]
+    ]

@@ -11,8 +11,6 @@ from report import Row, difference_row
 from rounds import Effort, alternate, pause
 from services import specs
 
-MOST_ADDED_MS = 60
-
 
 class Timing(NamedTuple):
     total: float
@@ -50,10 +48,22 @@ def compare(lab: Lab, work: str, count: int, poll: float, rounds: int) -> list[R
 
     ours, peer = alternate(rounds, our_turn, peer_turn)
     return [
-        difference_row(f"{work}, POST to Running; peer: bare Engine API",
-                       [each.total for each in ours], [each.total for each in peer], MOST_ADDED_MS),
-        difference_row(f"{work}, of that: POST to last creation, plus last task running to answer",
-                       [each.overhead for each in ours], [each.overhead for each in peer], MOST_ADDED_MS),
+        difference_row(
+            f"{work}, POST to `Running`",
+            [each.total for each in ours],
+            "Engine API",
+            [each.total for each in peer],
+            must=60,
+            aim=20,
+        ),
+        difference_row(
+            f"{work}, the part outside the engine",
+            [each.overhead for each in ours],
+            "Engine API",
+            [each.overhead for each in peer],
+            must=60,
+            aim=20,
+        ),
     ]
 
 
@@ -62,5 +72,6 @@ def start(effort: Effort) -> list[Row]:
         # An engine's first container is slow, and would count against whoever goes first.
         lab.post("/services/create", specs(1, replicas=1)[0])
         until("the first task to run", lab.running_tasks)
-        return (compare(lab, "1 service", 1, poll=0.005, rounds=effort.rounds(15))
-                + compare(lab, "50 services", 50, poll=0.02, rounds=effort.rounds(3)))
+        return compare(lab, "1 service", 1, poll=0.005, rounds=effort.rounds(9)) + compare(
+            lab, "50 services", 50, poll=0.02, rounds=effort.rounds(3)
+        )

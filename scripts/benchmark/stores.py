@@ -1,15 +1,14 @@
-"""afd and etcd behind one key-value interface."""
+"""afd and etcd behind one key-value interface over HTTP."""
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from afd import running_afd
-from api import Api, free_port
-from processes import Failure, scratch, server
+from afd import Afd
+from api import Api
+from data import TOPIC, Values, batches, put_all
+from processes import check
 
 
 class Request(NamedTuple):
@@ -18,41 +17,46 @@ class Request(NamedTuple):
     body: str = ""
 
 
-class Entry(NamedTuple):
-    value: str
-    revision: int
-
-
 class Store(Protocol):
-    api: Api
+    @property
+    def api(self) -> Api:
+        ...
 
-    def write(self, key: str, value: str) -> Request: ...
-    def read(self, key: str) -> Request: ...
-    def value_in(self, answer: str) -> str: ...
-    def fill(self, values: dict[str, str]) -> None: ...
-    def entries(self) -> dict[str, Entry]: ...
+    def write(self, key: str, value: str) -> Request:
+        ...
+
+    def read(self, key: str) -> Request:
+        ...
+
+    def value_in(self, answer: str) -> str:
+        ...
+
+    def fill(self, values: Values) -> None:
+        ...
+
+    def revision(self) -> int:
+        ...
 
 
 @dataclass
 class AfdStore:
-    api: Api
+    api: Afd
 
     def write(self, key: str, value: str) -> Request:
-        return Request("PUT", f"/Bench/values/{key}", value)
+        return Request("PUT", f"/{TOPIC}/values/{key}", value)
 
     def read(self, key: str) -> Request:
-        return Request("GET", f"/Bench/values/{key}")
+        return Request("GET", f"/{TOPIC}/values/{key}")
 
     def value_in(self, answer: str) -> str:
         return answer
 
-    def fill(self, values: dict[str, str]) -> None:
-        self.api.post("/_/txn", {"operations": [
-            {"op": "put", "topic": "Bench", "key": key, "value": json.loads(values[key])} for key in values]})
+    def fill(self, values: Values) -> None:
+        self.api.create_topic(TOPIC)
+        put_all(self.api, TOPIC, values)
 
-    def entries(self) -> dict[str, Entry]:
-        found = self.api.get("/Bench/values")
-        return {each["key"]: Entry(json.dumps(each["value"]), each["revision"]) for each in found}
+    def revision(self) -> int:
+        return int(self.api.get("/_/cluster")["Revision"])
 
 
 def encode(text: str) -> str:
@@ -76,34 +80,17 @@ class EtcdStore:
     def value_in(self, answer: str) -> str:
         return decode(json.loads(answer)["kvs"][0]["value"])
 
-    def fill(self, values: dict[str, str]) -> None:
+    def fill(self, values: Values) -> None:
         puts = [{"requestPut": json.loads(self.write(key, value).body)} for key, value in values.items()]
-        self.api.post("/v3/kv/txn", {"success": puts})
+        # etcd takes at most 128 operations in a transaction.
+        for batch in batches(puts, 128):
+            self.api.post("/v3/kv/txn", {"success": batch})
 
-    def entries(self) -> dict[str, Entry]:
-        kvs = self.api.post("/v3/kv/range", {"key": encode("\0"), "range_end": encode("\0")})["kvs"]
-        return {decode(kv["key"]): Entry(decode(kv["value"]), int(kv["mod_revision"])) for kv in kvs}
-
-
-@contextmanager
-def afd_store() -> Iterator[Store]:
-    with running_afd(None) as afd:
-        afd.post("/internalTopics/values/Bench", {"durability": "PERSISTENT"})
-        yield AfdStore(afd)
+    def revision(self) -> int:
+        return int(self.api.post("/v3/kv/range", {"key": encode("any")})["header"]["revision"])
 
 
-@contextmanager
-def etcd_store() -> Iterator[Store]:
-    api, peers = Api(free_port()), Api(free_port()).url
-
-    def is_ready() -> bool:
-        with suppress(Failure):
-            return bool(api.get("/health")["health"] == "true")
-        return False
-
-    with scratch() as folder, server(
-            ["etcd", "--data-dir", folder / "data", "--listen-client-urls", api.url,
-             "--advertise-client-urls", api.url, "--listen-peer-urls", peers,
-             "--initial-advertise-peer-urls", peers, "--initial-cluster", f"default={peers}"],
-            folder / "etcd.log", is_ready):
-        yield EtcdStore(api)
+def check_stored(store: Store, before: int, answers: float) -> None:
+    """In both stores, each write takes one revision."""
+    stored = store.revision() - before
+    check(stored >= answers, f"{answers} writes were acknowledged, but only {stored} stored")

@@ -4,7 +4,9 @@
 #include <chrono>
 #include <iostream>
 #include <random>
+#include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace af::load {
@@ -60,6 +62,17 @@ struct Work {
     return "key" + std::string(5 - std::min<std::size_t>(5, number.size()), '0') + number;
   }
 
+  /// It names its key, so that a reader can check it, and differs from the last, so that no store can skip
+  /// it.
+  const std::string& next_value(const std::string& key) {
+    const std::string head = key + std::to_string(random());
+    return value.replace(1, head.size(), head);
+  }
+
+  bool is_value_of(std::string_view key, std::string_view found) const {
+    return found.size() == value.size() && found.substr(1).starts_with(key);
+  }
+
   bool writes;
   std::string place;
   std::size_t lanes;
@@ -68,5 +81,9 @@ struct Work {
   std::string value;
   std::minstd_rand random{1};
 };
+
+inline void require(bool holds, const char* problem) {
+  if (!holds) throw std::runtime_error(problem);
+}
 
 }  // namespace af::load
