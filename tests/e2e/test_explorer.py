@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from backups import Persistence
-from harness import BUILD, IDLE, ROOT, clean_environment, free_port, job, on_node, service, until
+from harness import BUILD, IDLE, IMAGE, ROOT, clean_environment, free_port, job, on_node, service, until
 
 
 def browse(afd, script, **favours):
@@ -70,10 +70,11 @@ def test_sandboxes_backups_test_results_and_members(il, sandbox_manager, persist
 
 def test_services_are_watched_and_changed(afd):
     talk = "echo '<img src=x onerror=alert(1)>'; printf '\\033[31mred\\033[0m\\n' >&2; "
+    passes = {"Image": IMAGE, "Args": ["true"]}
     afd.apply(
         service("db", Stack="shop", Placement=on_node(2)),
         job("migrate", "true", Stack="shop", DependsOn=["db"]),
-        service("web", talk + IDLE, Stack="shop", DependsOn=["db", "migrate"]),
+        service("web", talk + IDLE, Stack="shop", DependsOn=["db", "migrate"], Test=passes),
     )
     afd.post(service("archive", Placement={"Constraints": ["node.labels.disk==ssd"]}))
     browse(afd, "services")

@@ -6,8 +6,8 @@ import {redraw, redrawSoon} from './dom.js';
 /** afd sends a heartbeat every 15 s. */
 const longestSilence = 35_000;
 const longestPause = 4000;
-/** After reading for this many milliseconds, the page gets a turn. */
-const longestTurn = 25;
+/** Some milliseconds' work, after which input and drawing get a turn. */
+const linesInATurn = 6000;
 
 /** @param {number} milliseconds */
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -30,6 +30,7 @@ export class Connection {
   #reader;
   #running = new AbortController();
   #failures = 0;
+  #linesRead = 0;
   #heardAt = Date.now();
 
   /** @param {Reader} reader */
@@ -80,26 +81,31 @@ export class Connection {
       this.#reader.opened();
       redraw();
       let rest = '';
-      let busy = 0;
-      for (let part = await source.read(); !part.done && !signal.aborted; part = await source.read()) {
-        const began = performance.now();
+      for (let part = await source.read(); !part.done; part = await source.read()) {
         this.#heardAt = Date.now();
         clearTimeout(watchdog);
         watchdog = watch();
         const lines = part.value.split('\n');
         lines[0] = rest + lines[0];
         rest = lines.pop() ?? '';
-        for (const line of lines) this.#reader.line(line);
-        redrawSoon();
-        busy += performance.now() - began;
-        if (busy > longestTurn) {
-          busy = 0;
-          await pause(0);
-        }
+        await this.#deliver(lines, signal);
       }
     } finally {
       clearTimeout(watchdog);
       attempt.abort();
     }
+  }
+
+  /** @param {string[]} lines @param {AbortSignal} signal */
+  async #deliver(lines, signal) {
+    for (const line of lines) {
+      signal.throwIfAborted();
+      this.#reader.line(line);
+      if (++this.#linesRead % linesInATurn === 0) {
+        redrawSoon();
+        await pause(0);
+      }
+    }
+    redrawSoon();
   }
 }

@@ -10,6 +10,28 @@ const columnGap = 40;
 const rowGap = 18;
 const groupGap = 28;
 
+/** @param {string[]} names @param {(name: string) => string[]} next */
+function reachedFrom(names, next) {
+  const reached = new Set(names);
+  for (const name of reached) next(name).forEach((other) => reached.add(other));
+  return reached;
+}
+
+/**
+ * Keeps some names, all that they need and all that needs them.
+ * @param {Map<string, string[]>} needs
+ * @param {string[]} names
+ */
+export function around(needs, names) {
+  const pairs = [...needs].flatMap(([user, needed]) => needed.map((name) => ({user, name})));
+  const uses = Map.groupBy(pairs, ({name}) => name);
+  const kept = new Set([
+    ...reachedFrom(names, (name) => needs.get(name) ?? []),
+    ...reachedFrom(names, (name) => uses.get(name)?.map(({user}) => user) ?? []),
+  ]);
+  return new Map([...kept].map((name) => [name, needs.get(name)?.filter((each) => kept.has(each)) ?? []]));
+}
+
 /** The sets of names that edges connect. @param {Map<string, string[]>} needs */
 function groupsOf(needs) {
   /** @type {Map<string, Set<string>>} */

@@ -1,12 +1,12 @@
 // Which service waits for which.
 
 import {h} from './dom.js';
-import {plural} from './format.js';
-import {box, layOut} from './graph.js';
+import {matcher, plural} from './format.js';
+import {around, box, layOut} from './graph.js';
 import {memo} from './memo.js';
 import {href} from './route.js';
 import {readyOf, toneOf} from './services.js';
-import {blank, card, forbidden, heading, muted} from './widgets.js';
+import {atEnd, blank, card, forbidden, heading, muted, searchBox} from './widgets.js';
 
 /** @import {Service} from './services.js' */
 
@@ -19,9 +19,13 @@ function fit(page) {
   graph.style.zoom = String(Math.max(0.8, Math.min(1, share)));
 }
 
-/** @param {Service[]} services */
-function graphOf(services) {
-  const {width, height, boxes, edges} = layOut(new Map(services.map((each) => [each.Name, each.dependsOn])));
+/** @param {Service[]} services @param {string} query */
+function graphOf(services, query) {
+  const needs = new Map(services.map((each) => [each.Name, each.dependsOn]));
+  const matches = matcher(query);
+  const found = services.filter((each) => matches(each.Name, each.Stack)).map((each) => each.Name);
+  const {width, height, boxes, edges} = layOut(around(needs, found));
+  if (boxes.length === 0 && query) return blank('search', 'No service with dependencies matches');
   if (boxes.length === 0) {
     return blank(
       'dependencies',
@@ -72,6 +76,7 @@ function graphOf(services) {
       ),
     ),
     others > 0 &&
+      !query &&
       h('footer.more', {}, muted(`Not shown: ${plural(others, 'service')} without dependencies.`)),
   );
 }
@@ -79,12 +84,14 @@ function graphOf(services) {
 /** @param {import('./session.js').Session} session */
 export function dependenciesPage(session) {
   const graph = memo(graphOf);
+  let query = '';
   return {
     draw() {
       const lacking = ['AFCurrentStates', 'AFDesiredStates'].find((topic) => !session.mayRead(topic));
+      if (lacking) return [heading('Dependencies'), forbidden('dependencies', lacking)];
       return [
-        heading('Dependencies'),
-        lacking ? forbidden('dependencies', lacking) : h('div', {drawn: fit}, graph(session.services)),
+        heading('Dependencies', atEnd(searchBox('Search services', query, (text) => (query = text)))),
+        h('div', {drawn: fit}, graph(session.services, query)),
       ];
     },
   };

@@ -40,7 +40,7 @@ const resultTable = (results) =>
       ['When', ({Time}) => timeAgo(Date.parse(Time))],
       ['Took', ({Seconds}) => duration(Seconds * 1000), 'wide-only'],
       [
-        'Of',
+        'Covers',
         ({Runs, Revision}) => muted(Runs ? plural(Runs, 'run') : Revision && `revision ${Revision}`),
         'wide-only',
       ],

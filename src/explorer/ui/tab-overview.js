@@ -26,7 +26,7 @@ const links = (names) => names.length > 0 && h('span.badges', {}, names.map(serv
 const summary = (service, all) =>
   facts([
     ['Replicas', replicas(service)],
-    ['Image', service.image && h('code', {}, service.image)],
+    ['Desired image', service.image && h('code', {}, service.image)],
     ['Mode', service.desired && service.mode],
     ['Stack', service.Stack],
     [

@@ -9,8 +9,11 @@ import {toneOf} from './services.js';
  *   isFailure: boolean}} Moment
  */
 
-/** Events that say what the reconciler did. The others name the state that a service came into. */
-const deeds = new Set(['Created', 'Updated', 'Removed', 'Error']);
+/** The events that name the state that a service came into. The others say what the reconciler did. */
+const states = new Set([
+  ...'Accepted Waiting Pending Starting Updating Running Completed Stopped'.split(' '),
+  ...'Degraded Failed RolledBack Paused Removing Orphaned Unknown'.split(' '),
+]);
 
 /** Oldest first. @param {Entry[]} events @param {Service[]} services @returns {Moment[]} */
 export function momentsOf(events, services) {
@@ -20,7 +23,7 @@ export function momentsOf(events, services) {
     name: fields.Name,
     word: fields.Event,
     message: fields.Message,
-    isState: !deeds.has(fields.Event),
+    isState: states.has(fields.Event),
     isFailure: toneOf(fields.Event) === 'bad' || fields.Event === 'Degraded',
   }));
   const failures = services.flatMap((service) =>

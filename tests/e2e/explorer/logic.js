@@ -126,6 +126,14 @@ stories('logic', {
     }
   },
 
+  async 'a search keeps what a service needs and what needs it, and no siblings'(_, page) {
+    const kept = await using(page, 'graph', ({around}) => {
+      const needs = {db: [], api: ['db'], sibling: ['db'], web: ['api', 'cache'], edge: ['web'], cache: []};
+      return Object.fromEntries(around(new Map(Object.entries(needs)), ['api']));
+    });
+    assert.deepEqual(kept, {db: [], api: ['db'], web: ['api'], edge: ['web']});
+  },
+
   async 'the last of ten million rows can be reached'(_, page) {
     const {height, first, end, offset, scrolled} = await using(page, 'long-list', ({scrollFor, windowOf}) => {
       const top = scrollFor(1e7 - 1, 1e7, 500, 0);

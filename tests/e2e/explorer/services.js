@@ -16,7 +16,7 @@ async function editSpec(tab, change) {
 stories('services', {
   async 'states, dependencies and nodes are shown'(tab, page) {
     await tab.open();
-    await tab.has('row', 'web', 'Running', '1/1', 'lab/busybox:1', 'shop');
+    await tab.has('row', 'web', 'Running', 'Test PASS', '1/1', 'lab/busybox:1', 'shop');
     await tab.has('row', 'migrate', 'Completed', '1/1');
     await tab.has('row', 'archive', 'Pending', '0/1', 'NoSuitableNode', 'disk==ssd');
     await tab.press('Need attention 1');
@@ -29,10 +29,15 @@ stories('services', {
       (await leftOf('db')) < (await leftOf('migrate')) && (await leftOf('migrate')) < (await leftOf('web')),
     );
     assert.equal(await page.locator('.graph path').count(), 3);
+    await tab.role('searchbox').fill('archive');
+    await tab.sees('No service with dependencies matches');
 
     await tab.role('link', 'Nodes').click();
     await tab.has('region', 'node2', 'worker', 'ready', 'db.1');
     await tab.has('region', 'Without a node', 'archive.1');
+
+    await tab.role('link', 'Tests').click();
+    await tab.has('region', 'Installation tests', 'web', 'PASS');
   },
 
   async 'log lines stay text, and new instances join in'(tab) {

@@ -158,11 +158,13 @@ stories('topics', {
     await tab.sees('It is empty');
     await tab.has('figure', 'Reply latency', 'none yet');
     const keys = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
+    // A second may end between two of them.
+    const sevenAtOnce = /peak [4-7]\/s/;
     await putAll(
       'Orders',
       keys.map((key) => [key, 1]),
     );
-    await tab.has('figure', 'Changes', 'peak 7/s');
+    await tab.has('figure', 'Changes', sevenAtOnce);
     await tab.has('figure', 'Delivery latency', /peak [\d.]+ m?s/);
     await api('DELETE', '/Orders/values/a');
     await tab.has('figure', 'Reply latency', /peak [\d.]+ m?s/);
@@ -173,6 +175,6 @@ stories('topics', {
       'Trips',
       keys.map((key) => [key, 1]),
     );
-    await tab.has('figure', 'Changes', 'peak 7/s');
+    await tab.has('figure', 'Changes', sevenAtOnce);
   },
 });
