@@ -20,6 +20,7 @@ import stacks
 import startup
 import throughput
 import watches
+from wide import connections, limits, restores, sandbox, scenarios, swarm, topics
 from processes import Failure, allow_most_descriptors, exit_on_signals
 from rounds import Effort
 
@@ -46,6 +47,20 @@ SETS: dict[str, dict[str, Group]] = {
         "lag": backups.lag,
         "restore": backups.restore,
         "change-sets": sandboxes.change_sets,
+    },
+    "wide": {
+        "keys": topics.keys,
+        "types": topics.types,
+        "values": topics.values,
+        "topics": topics.topics,
+        "connections": connections.connections,
+        "services": swarm.services,
+        "history": swarm.history,
+        "logs": swarm.logs,
+        "sandbox": sandbox.sandbox,
+        "restores": restores.restores,
+        "scenarios": scenarios.scenarios,
+        "limits": limits.limits,
     },
 }
 GROUPS = {name: group for groups in SETS.values() for name, group in groups.items()}

@@ -48,28 +48,22 @@ def drift(effort: Effort) -> list[Row]:
 
 
 def change(effort: Effort) -> list[Row]:
-    def turn(number: int) -> float:
+    def turn(variable: str) -> float:
         changed = spec("service0", replicas=0)
-        changed["TaskTemplate"]["ContainerSpec"]["Env"] = variables = [f"ROUND={number}"]
+        changed["TaskTemplate"]["ContainerSpec"]["Env"] = [variable]
         pause()
         relay.updates.clear()
         began = time.perf_counter()
         afd.post("/AFDesiredStates/values", changed)
-        until(
-            "the engine to have the change",
-            lambda: lab.get("/services/service0")["Spec"]["TaskTemplate"]["ContainerSpec"].get("Env")
-            == variables
-            if relay.updates
-            else False,
-            patience=30,
-        )
+        until("an update", lambda: relay.updates, patience=30)
+        until("the engine to have it", lambda: variable in lab.text("GET", "/services/service0"), patience=30)
         check(len(relay.updates) == 1, f"one change made {len(relay.updates)} updates")
         return (relay.updates[0] - began) * 1000
 
     with running_lab() as lab, running_relay(lab) as relay, running_afd(relay) as afd:
         afd.apply(specs(MANY, replicas=0))
         lab.check_holds(services=MANY, containers=0)
-        taken = [turn(number) for number in range(effort.rounds(15))]
+        taken = [turn(f"ROUND={number}") for number in range(effort.rounds(15))]
     return [
         limit_row(f"One change among {MANY:,} services, until the engine's call", taken, " ms", must=5, aim=2)
     ]
