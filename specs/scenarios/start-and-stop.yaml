@@ -1,0 +1,23 @@
+# The integration test of D8.8, section 8.1, with its spec. The paper sleeps twice for 5 s; this waits for
+# the states. It needs the image, on a node with the label persistence_role=true.
+name: start-and-stop
+
+environment:
+  image: af/persistence:dev
+
+run:
+  - put: afdesiredservices
+    value:
+      Name: persistence_service
+      ContainerSpec:
+        Image: $image
+        Mounts: [{Source: data, Target: /var/data, Type: volume, Consistency: consistent}]
+        Env: [topicsListTopic=internalTopics]
+      Placement:
+        Constraints: [node.persistence_role==true]
+        Platforms: [{Architecture: x68_64, OS: linux}]
+      Mode: {Replicated: {Replicas: 1}}
+  - {expect: afactualservices/persistence_service, value: {State: Running}, within: 2m}
+  - delete: afdesiredservices/persistence_service
+  - {expect: afactualservices/persistence_service, absent: true, within: 2m}
+  - delete: AFBackups/persistence_service     # its last report
