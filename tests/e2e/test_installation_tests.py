@@ -169,6 +169,16 @@ def test_a_job_is_tested_once_it_has_completed(afd, lab):
     assert lab.tasks("migrate") == tasks
 
 
+def test_a_dependent_waits_for_the_test(afd, lab):
+    afd.post(checked(HELD))
+    afd.post(service("app", DependsOn=["web"]))
+    running_test(lab)
+    afd.settle()
+    assert afd.state("app")["Reason"] == "DependencyNotReady" and "app" not in lab.names()
+    release(lab)
+    assert afd.wait("app", "running")["State"] == "Running"
+
+
 def test_a_job_that_is_deleted_while_it_runs_ends(afd, lab):
     afd.apply(job("endless", IDLE, Placement=on_node(1)), wait="running")
     afd.ctl("delete", "endless", "--timeout", "1m")

@@ -423,6 +423,13 @@ def test_dummies_check_what_a_planner_asks_them(desk, calls, verdict, words):
     assert words in desk.run(text, verdict=verdict)
 
 
+def test_a_stand_in_that_is_still_at_work_has_its_say(desk):
+    serve = f"{{serve: R, do: [{{expect: {{variable: request}}, value: 1, {SOON}}}]}}"
+    assert "actual:   2" in desk.steps(
+        "{topic: R, requests: true}", serve, "{put: R/a, value: 2}", verdict=FAIL
+    )
+
+
 def test_a_dummy_is_called_back_and_passes_on_what_it_captures(desk):
     desk.run(
         """
@@ -606,7 +613,7 @@ def test_services_are_deployed_watched_killed_and_removed(desk, afd, lab):
         "kill: web",
         "{expect: {service: web}, value: {State: Running, Failures: [ExitCode: 137]}}",
         "{put: AFControls/web, value: {Action: scale, Replicas: 2}}",
-        f"{{name: Planted, expect: {{service: web}}, value: {{State: Stopped}}, {SOON}}}",
+        "{name: Planted, never: {log: web}, value: serving}",
         afd=afd,
         verdict=FAIL,
     )
