@@ -63,8 +63,9 @@ class Audience {
       send(value);
     }
     await_fewer_than(1);
-    for (const std::size_t sum : sums_)
+    for (const std::size_t sum : sums_) {
       require(sum == count * (count + 1) / 2, "a watcher got other changes than were made");
+    }
     tally_.print();
   }
 

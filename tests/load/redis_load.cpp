@@ -27,8 +27,8 @@ int main(int argc, char** argv) try {
       af::load::require(rest.starts_with(head), "Redis gave an error, or no value");
       if (rest.size() < size) break;
       const auto& [key, sent] = waiting.front();
-      if (tally.add(sent, work.writes || work.is_value_of(key, rest.substr(head.size(), work.value.size()))))
-        add();
+      const bool is_right = work.writes || work.is_value_of(key, rest.substr(head.size(), work.value.size()));
+      if (tally.add(sent, is_right)) add();
       waiting.pop_front();
     }
     socket.received.erase(0, socket.received.size() - rest.size());

@@ -10,6 +10,8 @@ from report import GrowthRow
 from rounds import Effort
 from wide.growth import AFCTL, Timing, compare, has, once
 
+FLAGS: dict[str, list[str]] = {AFCTL: [], "`afctl --local`": ["--local"]}
+
 
 def stage(size: int) -> Iterator[Timing]:
     def write_and_check(key: object) -> list[object]:
@@ -33,7 +35,7 @@ def stage(size: int) -> Iterator[Timing]:
                     }
                 )
             )
-            for interface, flags in {AFCTL: [], "`afctl --local`": ["--local"]}.items():
+            for interface, flags in FLAGS.items():
                 yield Timing(name, interface, once(partial(afd.ctl, "test", *flags, file), has(1, "PASS")))
 
 

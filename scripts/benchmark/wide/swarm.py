@@ -1,5 +1,6 @@
 """Many services, and a service's history and logs."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,6 +14,10 @@ from services import MANY, spec, stack_file
 from stacks import STACK, apply
 from wide.explorer import first_paint
 from wide.growth import AFCTL, LIBRARY, REST, Timing, compare, has, once, thrice
+
+
+def has_no_news(plan: str) -> bool:
+    return all(change["action"] == "unchanged" for change in json.loads(plan)["changes"])
 
 
 def many_services(size: int) -> Iterator[Timing]:
@@ -32,9 +37,7 @@ def many_services(size: int) -> Iterator[Timing]:
         yield Timing("Apply, all new", AFCTL, once(lambda: apply(afd, file)))
         afd.check_states("Stopped", size)
         lab.check_holds(services=size, containers=0)
-        yield Timing(
-            "Plan, unchanged", REST, once(lambda: post("plan"), lambda found: "created" not in found)
-        )
+        yield Timing("Plan, unchanged", REST, once(lambda: post("plan"), has_no_news))
         yield Timing("Apply, unchanged", REST, once(lambda: post("apply"), has(size, "unchanged")))
         yield Timing("Apply, unchanged", AFCTL, once(lambda: apply(afd, file)))
         yield Timing("States", REST, thrice(lambda: afd.text("GET", "/AFCurrentStates/values"), names_all))
