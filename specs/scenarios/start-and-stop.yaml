@@ -4,6 +4,7 @@ name: start-and-stop
 
 environment:
   image: af/persistence:dev
+  is_ours: false
 
 run:
   - put: afdesiredservices
@@ -17,7 +18,10 @@ run:
         Constraints: [node.persistence_role==true]
         Platforms: [{Architecture: x68_64, OS: linux}]
       Mode: {Replicated: {Replicas: 1}}
+  - set: {is_ours: true}
   - {expect: afactualservices/persistence_service, value: {State: Running}, within: 2m}
   - delete: afdesiredservices/persistence_service
   - {expect: afactualservices/persistence_service, absent: true, within: 2m}
-  - delete: AFBackups/persistence_service     # its last report
+
+teardown:
+  - {if: {is_ours: true}, delete: AFBackups/persistence_service}     # its last report
