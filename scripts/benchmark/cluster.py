@@ -56,14 +56,14 @@ def rates(effort: Effort) -> list[Row]:
                         ours,
                         [loads.library(node) for node in nodes[:count]],
                         verb,
-                        effort.seconds(2),
+                        effort.seconds(2 if verb == "put" else 1),
                     ),
                     partial(
                         library.rate,
                         direct,
                         [loads.peer("etcd", each) for each in members[:count]],
                         verb,
-                        effort.seconds(2),
+                        effort.seconds(2 if verb == "put" else 1),
                     ),
                 )
                 rows.append(

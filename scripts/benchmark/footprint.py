@@ -25,7 +25,7 @@ def idle(effort: Effort) -> list[Row]:
             memory = resident_megabytes(afd.pid)
             afd.check_states("Stopped", MANY)
         pause()
-        [alone] = cpu_percents([lab.pid], effort.seconds(10))
+        [alone] = cpu_percents([lab.pid], effort.seconds(5))
     work = f"At rest with {MANY:,} services"
     return [
         limit_row(f"{work}: memory", [memory], " MB", must=64, aim=32),
