@@ -60,8 +60,9 @@ HttpAnswer send_to_any(HttpRequest request, const BodyReader& reader = {}) {
     const bool is_open = !was_not_sent(answer) && (answer.status == 0 || answer.status == 504);
     if (!is_open && answer.status != 0 && answer.status != 503) return answer;
     if (is_open) in_doubt = answer;
-    if (--left == 0 || has_read || (is_open && !takes_key && request.method != "GET"))
+    if (--left == 0 || has_read || (is_open && !takes_key && request.method != "GET")) {
       return in_doubt.value_or(answer);
+    }
   }
 }
 

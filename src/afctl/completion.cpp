@@ -54,7 +54,9 @@ std::vector<std::string> candidates(const CLI::App& app, const CLI::App& command
     const std::string name = option->get_name();
     if (name == "SHELL") return {"bash", "fish", "zsh"};
     if (name == "TOPIC") return keys_of("internalTopics");
-    if (name == "NAME" && command.get_parent() == &app) return keys_of("AFCurrentStates");
+    if ((name == "NAME" || name == "SERVICE") && command.get_parent() == &app) {
+      return keys_of("AFCurrentStates");
+    }
   }
   return found;
 }

@@ -96,8 +96,9 @@ std::vector<std::string> lines_of(const Json& rows) {
 
 Exit monitor(const Arguments& arguments) {
   const auto interval = parse_duration(arguments.interval);
-  if (!interval || *interval < std::chrono::milliseconds(10) || *interval > std::chrono::hours(24))
+  if (!interval || *interval < std::chrono::milliseconds(10) || *interval > std::chrono::hours(24)) {
     throw Stop{Exit::bad_input, "--interval is a duration from 10ms to 24h."};
+  }
   const std::vector<std::string> patterns =
       arguments.names.empty() ? std::vector<std::string>{"*"} : arguments.names;
   get_json("/_/whoami");
@@ -107,8 +108,9 @@ Exit monitor(const Arguments& arguments) {
   Il il(library_options(std::chrono::seconds(5)));
   scenario::Monitor<Observed> observed;
   const Handle kinds = il.follow({{il::topics_topic}}, [&](const Result<Update>& update) {
-    for (const Event& event : update ? update->events : std::vector<Event>{})
+    for (const Event& event : update ? update->events : std::vector<Event>{}) {
       observed.change([&](Observed& all) { all.note_topic(event); });
+    }
   });
   const auto take = [&](const Result<Update>& update) {
     observed.change([&, arrival = scenario::right_now(), now = scenario::time_of_day()](Observed& all) {
@@ -133,8 +135,9 @@ Exit monitor(const Arguments& arguments) {
       watch = watch_from_now();
     }
     // Silence must not look like an idle IL.
-    if (const auto reached = il.list(il::topics_topic, {.limit = 0}); !reached)
+    if (const auto reached = il.list(il::topics_topic, {.limit = 0}); !reached) {
       throw Stop{Exit::unreachable, reached.error().message};
+    }
     auto topics = observed.change([](Observed& all) {
       auto taken = std::exchange(all.topics, {});
       for (const auto& [name, traffic] : taken) {

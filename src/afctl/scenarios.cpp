@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "reconcile/topics.hpp"
+#include "scenario/program.hpp"
 #include "scenario/read.hpp"
 #include "scenario/reports.hpp"
 #include "scenario/runner.hpp"
@@ -82,7 +83,12 @@ std::stop_token catch_interruptions() {
     sigwait(&signals, &number);
     print_note("afctl: tearing down; press Ctrl-C again to leave at once");
     interruption.request_stop();
-    sigwait(&signals, &number);
+    // timeout(1), for one, sends its signal twice.
+    const Instant first = scenario::right_now();
+    while (sigwait(&signals, &number) == 0 &&
+           (number != SIGINT || scenario::right_now() - first < std::chrono::milliseconds(500))) {
+    }
+    scenario::Program::kill_all();
     std::_Exit(static_cast<int>(Verdict::nogo));
   }).detach();
   return interruption.get_token();
@@ -109,8 +115,9 @@ std::vector<Result<scenario::Scenario>> read_all(const Arguments& arguments) {
     const auto may_have = [&](const auto& read) {
       return !read || read->environment.contains(each.first) || read->matrix.contains(each.first);
     };
-    if (std::ranges::none_of(scenarios, may_have))
+    if (std::ranges::none_of(scenarios, may_have)) {
       throw Stop{Exit::bad_input, "No scenario has " + quote(each.first) + " in its environment or matrix."};
+    }
   }
   return scenarios;
 }
@@ -119,8 +126,9 @@ scenario::RunOptions options_for(const Arguments& arguments, const scenario::Sce
   scenario::RunOptions options{parse_number<std::uint64_t>(arguments.seed).value_or(1), arguments.order,
                                arguments.local ? "afctl test --local" : "afctl test"};
   for (const auto& [name, value] : given_variables(arguments)) {
-    if (read.environment.contains(name))
+    if (read.environment.contains(name)) {
       options.command += " --set " + scenario::shell_word(std::string(name).append("=").append(value));
+    }
   }
   return options;
 }
@@ -129,22 +137,24 @@ Outcome not_run(const std::string& file, const std::string& name, const std::str
   return {.name = name, .file = file, .finding = {Verdict::nogo, why}, .began = scenario::time_of_day()};
 }
 
+std::map<std::string, std::string> contact_of(const Options& options) {
+  return {{"AF_URL", join(options.urls, ",")}, {"AF_TOKEN", options.token}};
+}
+
 Outcome run_one(const Arguments& arguments, const scenario::Scenario& read,
                 const std::stop_token& interruption) {
   RestPlatform platform;
   if (arguments.local) {
     const LocalIl local;
     const Options options = local.options();
-    scenario::World world{Il(options),
-                          platform,
-                          {{"AF_URL", options.urls[0]}, {"AF_TOKEN", options.token}},
-                          false,
-                          interruption};
+    scenario::World world{Il(options), platform, contact_of(options), false, interruption};
     return run_scenario(read, world, options_for(arguments, read));
   }
-  if (const auto reached = platform.ask("GET", "/_/whoami", ""); !reached)
+  if (const auto reached = platform.ask("GET", "/_/whoami", ""); !reached) {
     return not_run(read.file, read.name, reached.error().message);
-  scenario::World world{Il(library_options(std::chrono::seconds(15))), platform, {}, true, interruption};
+  }
+  const Options options = library_options(std::chrono::seconds(15));
+  scenario::World world{Il(options), platform, contact_of(options), true, interruption};
   Outcome outcome = run_scenario(read, world, options_for(arguments, read));
   const auto published =
       platform.ask("PUT", path_of({reconcile::topic::test_results, "values", "scenario/" + outcome.name}),

@@ -14,8 +14,9 @@ ClusterView::ClusterView(const etcd::Member& self, const etcd::Roster* roster, c
   if (roster == nullptr) return;
   for (const auto& [id, seen] : roster->members()) {
     const bool is_up = contact && roster->is_up(id);
-    if (id != self.id)
+    if (id != self.id) {
       rows.push_back({seen.member, false, is_up, is_up && id == holder && seen.member.reconciles});
+    }
   }
   std::ranges::sort(rows, {}, [](const Row& row) { return std::tie(row.member.name, row.member.id); });
 }

@@ -16,14 +16,16 @@ namespace fs = std::filesystem;
 constexpr std::array shared_files = {"admin.token", "secret.key", "ca.key", "ca.pem"};
 
 etcd::Access access_of(const Settings& settings) {
-  if (settings.etcd_cert.empty() != settings.etcd_key.empty())
+  if (settings.etcd_cert.empty() != settings.etcd_key.empty()) {
     throw std::runtime_error("--etcd-cert and --etcd-key go together");
+  }
   if (settings.etcd_user.empty() != settings.etcd_password_file.empty()) {
     throw std::runtime_error("--etcd-user and --etcd-password-file go together");
   }
   std::string password;
-  if (!settings.etcd_user.empty())
+  if (!settings.etcd_user.empty()) {
     password = without_bom(read_file(settings.etcd_password_file, 4096).value());
+  }
   password.erase(password.find_last_not_of("\r\n") + 1);
   return {settings.etcd,     settings.etcd_ca,   settings.etcd_cert,
           settings.etcd_key, settings.etcd_user, password};
@@ -72,8 +74,9 @@ etcd::Secrets secrets_of(const DataFolder& folder, Time now) {
 void keep_secrets(const DataFolder& folder, const etcd::Secrets& secrets) {
   for (const char* name : shared_files) {
     const auto own = read_file(folder.path() / name);
-    if (!secrets.contains(name))
+    if (!secrets.contains(name)) {
       throw std::runtime_error(fmt::format("etcd has lost the cluster's {}", name));
+    }
     if (!own || *own != secrets.at(name)) folder.write(name, secrets.at(name));
   }
 }
@@ -87,8 +90,9 @@ void install_embedded(net::EventLoop& loop, const DataFolder& folder, const il::
     fs::remove(file.string() + suffix);
   }
   write_embedded(loop, unfinished, identity, std::move(checkpoint));
-  if (fs::exists(unfinished.string() + "-wal"))
+  if (fs::exists(unfinished.string() + "-wal")) {
     throw std::runtime_error("the disk of the data folder is full");
+  }
   last_step();
   fs::rename(unfinished, file);
   sync_path(folder.path());

@@ -30,8 +30,9 @@ void move_to_etcd(net::EventLoop& loop, const DataFolder& folder, EtcdHome& home
   if (!is_there) install_in_etcd(home, folder, identity, std::move(copy), loop.now());
   NodeNote{NodeNote::read(folder).node, identity.id}.write(folder);
   for (const char* suffix : {"-wal", "-shm", ""}) {
-    if (fs::exists(file.string() + suffix))
+    if (fs::exists(file.string() + suffix)) {
       fs::rename(file.string() + suffix, file.string() + ".migrated" + suffix);
+    }
   }
   sync_path(folder.path());
   spdlog::info("moved the IL to {}. Start afd with --etcd; il.db.migrated can then be deleted", home.name());
@@ -45,8 +46,9 @@ void need_stopped_nodes(net::EventLoop& loop, EtcdHome& home) {
   loop.run();
   roster.update(home.depot.members(), {}, {});
   for (const auto& [id, seen] : roster.members()) {
-    if (seen.has_beaten)
+    if (seen.has_beaten) {
       throw std::runtime_error("the node " + quote(seen.member.name) + " is running. Stop every afd first");
+    }
   }
 }
 
@@ -64,8 +66,9 @@ void move_to_folder(net::EventLoop& loop, const DataFolder& folder, EtcdHome& ho
   il::Checkpoint copy = il::Store(loop, storage, reconcile::rules()).copy(false);
   keep_secrets(folder, image->secrets);
   install_embedded(loop, folder, identity, std::move(copy), [&] {
-    if (!home.depot.mark_departed(*image))
+    if (!home.depot.mark_departed(*image)) {
       throw std::runtime_error("the IL has changed meanwhile. Stop every afd first");
+    }
   });
   fs::remove(folder.path() / NodeNote::file);
   spdlog::info("moved the IL to {}. Start afd without --etcd", quote(folder.path().string()));

@@ -31,6 +31,8 @@ Node::Node(net::EventLoop& loop, const Settings& settings, const DataFolder& fol
 }
 
 etcd::Image Node::wait_for_image() {
+  // Nothing is under way that a sudden end could harm.
+  const Handle signals = loop_.on_termination([] { std::_Exit(0); });
   for (std::string told;;) {
     std::string trouble;
     try {
@@ -42,8 +44,9 @@ etcd::Image Node::wait_for_image() {
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("cannot use {}: {}", home_.name(), error.what()));
     }
-    if (!trouble.empty() && std::exchange(told, trouble) != trouble)
+    if (!trouble.empty() && std::exchange(told, trouble) != trouble) {
       spdlog::warn("waiting for etcd: {}", trouble);
+    }
     const Handle pause =
         loop_.after(std::chrono::milliseconds(trouble.empty() ? 0 : 500), [this] { loop_.stop(); });
     loop_.run();
@@ -60,7 +63,7 @@ std::optional<etcd::Image> Node::try_for_image() {
           "begin a new one, delete {} in the data folder",
           NodeNote::file));
     }
-    if (home_.depot.found({}, secrets_of(folder_, loop_.now()))) return std::nullopt;
+    if (home_.depot.found({}, secrets_of(folder_, loop_.now())) || home_.depot.read()) return std::nullopt;
     throw Exception({Code::unavailable,
                      "another afd is setting the IL up; if that was afd migrate or restore and has failed, "
                      "run it again"});
@@ -77,8 +80,9 @@ std::optional<etcd::Image> Node::try_for_image() {
   }
   const std::string token = folder_.secret("admin.token");
   if (note_.token_digest.empty() || digest_of(token) == note_.token_digest ||
-      image->secrets["admin.token"] == token + '\n')
+      image->secrets["admin.token"] == token + '\n') {
     return image;
+  }
   image->secrets["admin.token"] = token + '\n';
   home_.depot.store(image->secrets);
   spdlog::info("admin.token has changed here, and so for all nodes");

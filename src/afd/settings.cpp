@@ -74,6 +74,12 @@ Result<Settings, int> checked(Settings settings) {
     std::cerr << "afd: --etcd and --etcd-prefix cannot be empty\n";
     return 2;
   }
+  const bool names_etcd = settings.etcd_prefix != Settings{}.etcd_prefix ||
+                          !(settings.etcd_ca + settings.etcd_cert + settings.etcd_user).empty();
+  if (names_etcd && settings.etcd.empty()) {
+    std::cerr << "afd: the settings for etcd need --etcd\n";
+    return 2;
+  }
   if (settings.node_name.empty()) settings.node_name = net::own_names().front();
   return settings;
 }

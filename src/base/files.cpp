@@ -41,8 +41,9 @@ std::map<std::string, std::string> whole_environment() {
   std::map<std::string, std::string> variables;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view entry = *variable;
-    if (contains(entry, "="))
+    if (contains(entry, "=")) {
       variables.emplace(entry.substr(0, entry.find('=')), entry.substr(entry.find('=') + 1));
+    }
   }
   return variables;
 }

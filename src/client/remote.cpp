@@ -402,8 +402,9 @@ class Remote final : public Client {
     // An afd declines only after it has waited for etcd itself, so calls need not wait any longer.
     if (failure.code == Code::conflict) {
       failure.code = Code::unavailable;
-      for (std::size_t left = calls_.size(); left > 0 && !calls_.empty(); --left)
+      for (std::size_t left = calls_.size(); left > 0 && !calls_.empty(); --left) {
         give_up(calls_.begin(), failure);
+      }
     }
     if (std::exchange(trouble_, failure.message) != failure.message && on_connection_) {
       on_connection_(failure);

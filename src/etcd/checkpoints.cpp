@@ -30,9 +30,10 @@ struct PieceJob {
 void write_next_chunk(const std::shared_ptr<PieceJob>& job) {
   if (job->chunk * chunk_bytes >= job->piece.size()) {
     auto piece = job->pieces.next(job->checkpoint);
-    if (!piece)
+    if (!piece) {
       return job->done(
           Manifest{job->position, job->checkpoint.time, job->checkpoint.history_floor, job->pieces.count()});
+    }
     job->piece = std::move(*piece);
     job->chunk = 0;
   }
@@ -91,8 +92,9 @@ void Upkeep::sweep(const Manifest& manifest, const Done<>& done) {
 void Upkeep::compact(std::int64_t revision, const std::function<void()>& then) {
   client_.compact(revision, [then](const Result<>& result) {
     // Another node may have been first.
-    if (!result && result.error().code != Code::list_again)
+    if (!result && result.error().code != Code::list_again) {
       spdlog::warn("cannot compact etcd: {}", result.error().message);
+    }
     then();
   });
 }

@@ -152,8 +152,9 @@ void Client::read_on(Txn txn, TxnResult so_far, Done<TxnResult> done) {
   send("KV/Range", step.get().SerializeAsString(), patience,
        [this, txn = std::move(txn), so_far = std::move(so_far),
         done = std::move(done)](const Result<std::string>& answer) mutable {
-         if (!answer && answer.error().code == Code::list_again && !so_far.found.empty())
+         if (!answer && answer.error().code == Code::list_again && !so_far.found.empty()) {
            return read_on(std::move(txn), {true}, std::move(done));
+         }
          rpc::Found in;
          if (!answer || !in.ParseFromString(*answer)) return done(answer ? garbled() : answer.error());
          if (so_far.found.empty()) so_far.revision = in.header().revision();
@@ -164,8 +165,9 @@ void Client::read_on(Txn txn, TxnResult so_far, Done<TxnResult> done) {
 
 void Client::run(const Txn& txn, Done<TxnResult> done) {
   const auto is_get = [](const Step& step) { return std::holds_alternative<Get>(step); };
-  if (txn.tests.empty() && std::ranges::all_of(txn.then, is_get))
+  if (txn.tests.empty() && std::ranges::all_of(txn.then, is_get)) {
     return read_on(txn, {true}, std::move(done));
+  }
   const std::size_t steps_then = txn.then.size();
   const std::size_t steps_otherwise = txn.otherwise.size();
   send("KV/Txn", encode(txn), txn.is_bulky ? bulky_patience : member_patience,
@@ -177,8 +179,9 @@ void Client::run(const Txn& txn, Done<TxnResult> done) {
            return done(garbled());
          }
          TxnResult result{in.held(), in.header().revision()};
-         for (rpc::StepResult& step : *in.mutable_results())
+         for (rpc::StepResult& step : *in.mutable_results()) {
            result.found.push_back(take_pairs(*step.mutable_found()));
+         }
          done(std::move(result));
        });
 }
@@ -195,8 +198,9 @@ Handle Client::watch(const Span& span, Done<Pairs> on_puts) {
                                 return on_puts(Error{Code::unavailable, "The watch has ended."});
                               }
                               Pairs pairs;
-                              for (auto& change : *in.mutable_changes())
+                              for (auto& change : *in.mutable_changes()) {
                                 pairs.push_back(take_pair(*change.mutable_pair()));
+                              }
                               on_puts(std::move(pairs));
                             });
 }

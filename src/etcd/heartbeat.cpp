@@ -23,8 +23,12 @@ void Heartbeat::beat(bool writes) {
     txn.then.emplace_back(Get{{layout_.member(self.id)}});
     txn.then.emplace_back(Put{layout_.member(self.id), to_text(self)});
     for (const auto& [id, seen] : roster_.members()) {
-      if (id != self.id && roster_.silence_of(seen) > members_kept)
+      // Or this node has taken its place, with a new data folder.
+      const bool is_replaced =
+          !roster_.is_up(id) && seen.member.url == self.url && seen.member.name == self.name;
+      if (id != self.id && (is_replaced || roster_.silence_of(seen) > members_kept)) {
         txn.then.emplace_back(Erase{{layout_.member(id)}});
+      }
     }
   }
   txn.then.insert(txn.then.end(), {Get{{layout_.secrets()}}, Get{layout_.members()}});

@@ -83,8 +83,9 @@ std::optional<Image> Depot::read() {
                                          format, layout_format));
   }
   if (format < 1) throw std::runtime_error("it holds data of some other program");
-  if (top.found[1].empty() || top.found[2].empty() || top.found[3].empty())
+  if (top.found[1].empty() || top.found[2].empty() || top.found[3].empty()) {
     throw std::runtime_error("some of its keys are missing");
+  }
 
   Image image{.has_departed = top.found[1][0].value == departed,
               .secrets_revision = top.found[3][0].revision};
@@ -93,8 +94,9 @@ std::optional<Image> Depot::read() {
   const Manifest manifest = parse_manifest(top.found[2][0].value);
   read_checkpoint(manifest, top.revision, image.recovered.checkpoint);
   read_log(manifest, top.revision, image);
-  if (!image.has_departed && to_text(image.position) != top.found[1][0].value)
+  if (!image.has_departed && to_text(image.position) != top.found[1][0].value) {
     throw std::runtime_error("its log has lost its last records");
+  }
   image.recovered.id = text_of(dig(identity, "Id"));
   image.recovered.epoch = image.position.epoch;
   return image;

@@ -18,6 +18,8 @@ constexpr int most_quiet_ticks = 3;
 constexpr Duration watch_patience = 20ms;
 /// With one, a read that has just missed a check would wait for two.
 constexpr int most_checks = 2;
+/// A batch that takes longer to evaluate than another node takes to append.
+constexpr std::size_t costly_bytes = 128 << 10;
 /// Of records, each of which may have a megabyte.
 constexpr std::int64_t pull_page = 16;
 
@@ -45,21 +47,27 @@ void Log::append(Revision /*expected_head*/, il::Batch batch, std::function<void
       {{position_.epoch, batch.head, random_hex(8)}, position_.stamp, node_, 0, storage::encode_batch(batch)},
       std::move(done)});
   Record& record = append_->record;
-  if (record.batch.size() > chunk_bytes)
+  if (record.batch.size() > chunk_bytes) {
     record.chunks = (record.batch.size() + chunk_bytes - 1) / chunk_bytes;
+  }
   if (!contact_) {
     return loop_.post(
         lifetime_.guard([this, append = append_, error = contact_.error()] { fail(append, error); }));
   }
-  // One that is overtaken before it is even sent has no other way into the line.
-  if (losses_ >= (record.chunks > 0 ? 1 : 4))
-    client_.run({.then = {request_for_turn(*append_)}}, [](const auto&) {});
   stage(append_);
 }
 
-Put Log::request_for_turn(const Append& append) const {
-  const std::size_t milliseconds = (std::size_t{5} << std::min(losses_, 9)) + 50 * append.record.chunks;
-  return {layout_.turn(), fmt::format("{} {}", node_, milliseconds)};
+Put Log::request_for_turn(Duration patience) const {
+  const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(std::min<Duration>(patience, 30s));
+  return {layout_.turn(), fmt::format("{} {}", node_, milliseconds.count())};
+}
+
+/// Long enough to evaluate the batch again and to store it. It ends with the append, so too much costs
+/// little.
+Duration Log::patience_for(const Append& append) const {
+  constexpr std::size_t bytes_a_millisecond = 2000;
+  return 5ms * (1 << std::min(losses_, 9)) + 3 * evaluation_ +
+         1ms * (append.record.batch.size() / bytes_a_millisecond);
 }
 
 void Log::stage(const AppendPtr& append) {
@@ -89,7 +97,7 @@ void Log::swap_head(const AppendPtr& append) {
   const Txn txn{{{layout_.head(), Test::Is::equal, to_text(position_)}},
                 {Put{layout_.head(), to_text(record.position)},
                  Put{layout_.record(record.position.head), to_text(record)}},
-                {Get{layout_.records_after(position_.head), 2}, request_for_turn(*append)}};
+                {Get{layout_.records_after(position_.head), 2}, request_for_turn(patience_for(*append))}};
   client_.run(txn, [this, append](Result<TxnResult> result) {
     if (append != append_) return;
     if (result && result->held) {
@@ -119,6 +127,7 @@ void Log::fail(const AppendPtr& append, const Error& error) {
   }
   // First, so that clients leave for another node rather than get this error.
   if (error.code != Code::forbidden) lose_contact(error);
+  if (append != append_) return;
   finish(error.code == Code::in_doubt
              ? Error{Code::in_doubt, "The write may or may not have been stored: " + error.message}
              : Error{Code::unavailable, error.message});
@@ -132,8 +141,16 @@ void Log::finish(const il::AppendResult& result) {
     client_.run({.then = {Erase{layout_.chunks(ended->record.position)}}}, [](const auto&) {});
   }
   losses_ = is_overtaken ? losses_ + 1 : 0;
+  // One that is overtaken before it is even sent has no other way into the line.
+  const bool asks =
+      is_overtaken && (losses_ >= 4 || ended->record.batch.size() > costly_bytes || evaluation_ > 5ms);
+  if (asks) client_.run({.then = {request_for_turn(patience_for(*ended))}}, [](const auto&) {});
+  const Instant began = loop_.instant();
   ended->done(result);
-  if (!append_) losses_ = 0;
+  evaluation_ = is_overtaken && append_ ? loop_.instant() - began : Duration{};
+  if (append_) return;
+  losses_ = 0;
+  if (asks) client_.run({.then = {request_for_turn({})}}, [](const auto&) {});
 }
 
 void Log::checkpoint(il::Checkpoint checkpoint, Done<> done) {
@@ -172,8 +189,9 @@ void Log::drain() {
       pull();
       break;
     }
-    if (next.position.epoch != position_.epoch)
+    if (next.position.epoch != position_.epoch) {
       return lose("another node has found etcd restored from a snapshot");
+    }
     const bool is_own = append_ && append_->record.position == next.position;
     if (!is_own && next.chunks > 0) {
       fetch_chunks(next.position);
@@ -186,8 +204,9 @@ void Log::drain() {
   }
   if (is_lost_) return;
   if (append_ && append_->record.previous != position_.stamp) finish(il::Overtaken{});
-  while (!behind_.empty() && behind_.begin()->first <= position_.head)
+  while (!behind_.empty() && behind_.begin()->first <= position_.head) {
     behind_.extract(behind_.begin()).mapped()({});
+  }
   if (behind_.empty()) overdue_ = nullptr;
 }
 
@@ -198,8 +217,9 @@ void Log::fetch_chunks(const Position& position) {
                 is_fetching_ = false;
                 if (!result) return lose_contact(result.error());
                 Record& record = inbox_.at(position.head);
-                if (result->found[0].size() != record.chunks)
+                if (result->found[0].size() != record.chunks) {
                   return lose("this node has fallen behind the log that etcd keeps");
+                }
                 for (const Pair& chunk : result->found[0]) record.batch += chunk.value;
                 record.chunks = 0;
                 drain();
@@ -286,8 +306,9 @@ void Log::lose_contact(const Error& error) {
   for (const Done<>& each : std::exchange(unchecked_, {})) each(failure);
   for (const auto& [head, each] : std::exchange(behind_, {})) each(failure);
   // One that was never sent waits for a record, which may not come now.
-  if (append_ && !inbox_.empty())
+  if (append_ && !inbox_.empty()) {
     finish(Error{Code::in_doubt, "The write may or may not have been stored: " + error.message});
+  }
 }
 
 void Log::lose(const std::string& why) {

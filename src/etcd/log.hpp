@@ -45,7 +45,8 @@ class Log final : public il::Storage {
   void swap_head(const AppendPtr& append);
   void fail(const AppendPtr& append, const Error& error);
   void finish(const il::AppendResult& result);
-  Put request_for_turn(const Append& append) const;
+  Put request_for_turn(Duration patience) const;
+  Duration patience_for(const Append& append) const;
 
   void watch();
   void receive(Pairs pairs);
@@ -80,6 +81,8 @@ class Log final : public il::Storage {
   AppendPtr append_;
   /// Races lost in a row.
   int losses_ = 0;
+  /// How long the store took to come back after the last of them.
+  Duration evaluation_{};
   Turns turns_;
 
   /// Callers of `catch_up`: for the next check of the head, and for the head that a check has found.

@@ -25,6 +25,9 @@ Failure failure_of(const grpc::Status& status) {
     return {Kind::not_taken, message};
   }
   if (says("invalid auth token") || says("revision of auth store is old")) return {Kind::logged_out, message};
+  if (says("Endpoint read failed")) {
+    return {Kind::unknown, message + "; if it wants a client certificate, give --etcd-cert"};
+  }
   switch (status.error_code()) {
     case grpc::OUT_OF_RANGE:
       return {Kind::compacted, message};
@@ -49,8 +52,9 @@ std::string bytes_of(const grpc::ByteBuffer& buffer) {
   std::string bytes;
   bytes.reserve(buffer.Length());
   if (!buffer.Dump(&slices).ok()) return bytes;
-  for (const grpc::Slice& slice : slices)
+  for (const grpc::Slice& slice : slices) {
     bytes.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
+  }
   return bytes;
 }
 
@@ -108,8 +112,9 @@ class Grpc final : public Transport {
                           if (call->status.ok()) return done(bytes_of(call->answer));
                           // A connection into a void stays open for many minutes.
                           const bool is_mute = call->status.error_code() == grpc::DEADLINE_EXCEEDED;
-                          if (is_mute && members_[member].channel == call->channel)
+                          if (is_mute && members_[member].channel == call->channel) {
                             members_[member].channel = nullptr;
+                          }
                           done(failure_of(call->status));
                         }));
   }

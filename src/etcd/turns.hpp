@@ -15,7 +15,7 @@ class Turns {
   /// The node gets `patience` to append, from when it is first in line.
   void ask(const std::string& node, Duration patience, Instant now) {
     expire(now);
-    if (line_.empty()) first_since_ = now;
+    if (line_.empty() || line_.front().node == node) first_since_ = now;
     const auto place = std::ranges::find(line_, node, &Place::node);
     place == line_.end() ? line_.push_back({node, patience}) : void(place->patience = patience);
   }

@@ -23,8 +23,9 @@ void serve_file(const std::string& name, const gateway::ExchangePtr& exchange) {
                                                                 {".json", "application/json"}};
   const auto file = files.find(name);
   const auto type = types.find(std::filesystem::path(name).extension());
-  if (file == files.end() || type == types.end())
+  if (file == files.end() || type == types.end()) {
     throw Error{Code::not_found, "The Explorer has no such file."};
+  }
   exchange->reply({200,
                    std::string(file->second),
                    type->second,

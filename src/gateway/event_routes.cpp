@@ -103,8 +103,9 @@ class EventStream {
 
   void write_next(const Update& update, std::string& out) {
     const Event& event = update.events[next_++];
-    if (event.entry->protobuf && typed_topic_ != event.topic)
+    if (event.entry->protobuf && typed_topic_ != event.topic) {
       type_ = exchange_.caller->store.state().type_of(typed_topic_ = event.topic);
+    }
     std::string room;
     const bool still_fits = !event.entry->protobuf || (type_ && type_->check(event.entry->value));
     if (const auto value = json_of_value(*event.entry, still_fits ? type_ : std::nullopt, room)) {
@@ -159,8 +160,9 @@ void stream_several_topics(const ExchangePtr& exchange) {
     throw Error{Code::invalid,
                 fmt::format("Name from 1 to {} topics or patterns, each as topic=NAME.", limit::patterns)};
   }
-  if (exchange->query.contains("from") && exchange->parameter("from") != "now")
+  if (exchange->query.contains("from") && exchange->parameter("from") != "now") {
     throw Error{Code::invalid, "The parameter from can only be now."};
+  }
   for (const std::string& topic : topics) {
     if (!contains(topic, "*")) exchange->caller->need_read(topic);
   }

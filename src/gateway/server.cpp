@@ -153,8 +153,13 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   void report(const Response& refusal) const {
     if (!server_.on_refusal_ || !answer_) return;
-    // Without the query, where someone may have put a token by mistake.
-    const std::string& target = answer_->request.target;
+    // Without the query, where someone may have put a token by mistake, and without a code that stands for
+    // one.
+    std::string target = answer_->request.target;
+    constexpr std::string_view before_code = "/sign-in/";
+    if (const std::size_t at = lower(target).find(before_code); at != std::string::npos) {
+      target.resize(at + before_code.size());
+    }
     server_.on_refusal_({answer_->caller ? answer_->caller->principal.name : "", stream_->peer(),
                          answer_->request.method + " " + target.substr(0, target.find('?')),
                          text_of(dig(json_of(refusal.body), "detail"))});

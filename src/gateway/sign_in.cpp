@@ -29,8 +29,9 @@ class Codes {
 
   void redeem(const ExchangePtr& exchange) {
     const auto found = open_.extract(digest_of(exchange->arguments[0]));
-    if (!found)
+    if (!found) {
       throw Error{Code::unauthenticated, "The link has been used, or is too old. afctl ui prints a new one."};
+    }
     exchange->reply(
         {.body = dump({{"Token", found.mapped().token}}), .headers = {{"Cache-Control", "no-store"}}});
   }

@@ -99,8 +99,9 @@ bool is_plain(const Transaction& transaction, const Commit& commit) {
 
 std::optional<Result<Commit>> earlier_answer(Draft& draft, const Transaction& transaction) {
   const Ticket& ticket = transaction.ticket;
-  if (has_moved_on(draft, ticket))
+  if (has_moved_on(draft, ticket)) {
     return Error{Code::unauthenticated, "The session has moved to another connection."};
+  }
   const std::string& key = transaction.idempotency.key;
   const EntryPtr receipt =
       key.empty() ? nullptr : draft.get(receipts_topic, receipt_key(draft, transaction.idempotency));

@@ -237,8 +237,9 @@ void Store::expire_receipts() {
     for (const auto& [key, receipt] : state_.find(lower(topic))->entries) {
       const bool expired = loop_.now() - receipt->time >= options_.receipt_lifetime;
       // The condition spares a slot that is used again meanwhile.
-      if (expired && expiry.operations.size() < most)
+      if (expired && expiry.operations.size() < most) {
         expiry.require(topic, key, receipt->revision).erase(topic, key);
+      }
     }
   }
   const bool more = expiry.operations.size() == most;

@@ -32,8 +32,9 @@ void kill_instance(const Context& context, const gateway::ExchangePtr& exchange)
   const auto kill = [&context](const gateway::ExchangePtr& allowed) {
     const std::string id = victim_of(context, allowed->arguments[0]).id;
     context.engine->kill_task(id, [allowed, id](const auto& killed) {
-      if (killed)
+      if (killed) {
         return allowed->reply(gateway::json_response({{"Name", allowed->arguments[0]}, {"Instance", id}}));
+      }
       const bool is_open = killed.error().kind == swarm::Fault::Kind::unreachable;
       allowed->reply(gateway::problem(
           {is_open ? Code::in_doubt : Code::conflict, "The engine says: " + killed.error().message + "."}));

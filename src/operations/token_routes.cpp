@@ -56,7 +56,9 @@ il::Grant grant_asked_for(const Json& asked, const il::State& state, Time now) {
       rights.read.emplace_back(topic::of(kind));
       rights.write.emplace_back(topic::of(kind));
     }
-    rights.read.insert(rights.read.end(), {topic::current, topic::history, topic::events});
+    rights.read.insert(rights.read.end(),
+                       {topic::current, topic::history, topic::events, topic::test_results});
+    rights.write.emplace_back(topic::test_results);
   }
   return grant;
 }

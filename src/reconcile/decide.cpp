@@ -99,8 +99,9 @@ void decide_rollout(const View& view, Decision& decision) {
   status.stable = status.is_success() && progress.stable;
   warn_about_credentials(view, progress, status);
   status.test = setback.reason == "TestFailed" ? "FAIL" : progress.test;
-  if (status.test == "RUNNING" && status.message.empty())
+  if (status.test == "RUNNING" && status.message.empty()) {
     status.message = "Its installation test is running.";
+  }
   status.logs = progress.broken ? view.notes.log : progress.test == "FAIL" ? record.trial.logs : setback.logs;
   // Whoever waits gets one answer, so the first word of a failure should have its log.
   if (std::holds_alternative<ReadLog>(decision.action) && view.notes.log_of.empty()) {

@@ -11,6 +11,7 @@
 #include "reconcile/guard.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
+#include "reconcile/trial.hpp"
 #include "spec/service.hpp"
 
 namespace af::reconcile {
@@ -225,6 +226,26 @@ bool shows_event(const il::State& state, const il::Principal& principal, const s
          shows_name(state, principal, *kind, parts.back());
 }
 
+Result<std::string> write_test_result(il::Draft& draft, const Operation& operation) {
+  const bool is_put = operation.kind == Operation::Kind::put;
+  if (operation.key.empty() || !(draft.writer().is_admin() || operation.key.starts_with("scenario/"))) {
+    return Error{Code::forbidden,
+                 "The key of a result is scenario/NAME. Those of installation tests are the reconciler's."};
+  }
+  is_put ? draft.put(topic::test_results, operation.key, operation.value)
+         : draft.erase(topic::test_results, operation.key);
+  return operation.key;
+}
+
+/// A result has the last lines of logs, so a token that is held sees only its services' and its own.
+bool shows_test_result(const il::State& state, const il::Principal& principal, const std::string& key,
+                       const Entry* result) {
+  if (const std::string prefix = trial_key(""); key.starts_with(prefix)) {
+    return shows_name(state, principal, Kind::service, key.substr(prefix.size()));
+  }
+  return result == nullptr || result->writer == principal.name;
+}
+
 }  // namespace
 
 il::Rules rules() {
@@ -243,7 +264,7 @@ il::Rules rules() {
       {.config = {topic::history}, .read_only = true, .shows = shows},
       {.config = {topic::events}, .read_only = true, .shows = shows_event},
       {.config = {.name = topic::leader, .persistent = false}, .read_only = true},
-      {.config = {topic::test_results}},
+      {.config = {topic::test_results}, .hook = write_test_result, .shows = shows_test_result},
       {.config = {topic::roles},
        .hook = write_role,
        .admin_only = true,

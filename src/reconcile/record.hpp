@@ -107,7 +107,7 @@ struct Rollout {
 
 /// One run of the spec's `Test`.
 struct Trial {
-  /// See `trial_run_of`; empty until it begins.
+  /// Names the test and the rollout; empty until it begins.
   std::string run;
   std::int64_t since = 0;
   /// `PASS` or `FAIL`; empty while it runs.

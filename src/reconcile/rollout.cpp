@@ -67,7 +67,7 @@ class Stepper {
     if (rollout_.revision == desired_.blueprint.revision) return;
     const Controls& controls = dossier_.controls;
     const bool has_other_test =
-        rollout_.setback.reason == "TestFailed" && record_.trial.run != trial_run_of(dossier_, record_);
+        rollout_.setback.reason == "TestFailed" && !is_of_same_test(record_.trial, spec_);
     if (rollout_.identity != desired_.identity || rollout_.retry != controls.retry || has_other_test) {
       const bool from_stable =
           !rollout_.setback.reason.empty() ||

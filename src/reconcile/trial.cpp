@@ -23,8 +23,9 @@ Target job_target(const std::string& name, const Json& test, const Target& servi
   const Json& theirs = dig(service.service, "TaskTemplate");
   Json task = {{"RestartPolicy", {{"Condition", "none"}}}};
   Json& container = task["ContainerSpec"] = {{"Healthcheck", {{"Test", {"NONE"}}}}};
-  for (const char* field : {"Image", "Env", "Secrets", "Configs", "Hosts", "DNSConfig", "User", "Dir"}) {
-    const bool is_of_image = field == std::string_view("User") || field == std::string_view("Dir");
+  for (const char* field : {"Image", "Env", "Secrets", "Configs", "Hosts", "DNSConfig", "User", "Dir",
+                            "Groups", "CapabilityDrop"}) {
+    const bool is_of_image = contains("User Dir Groups", field);
     const Json& value = dig(theirs, "ContainerSpec", field);
     if (!value.is_null() && !(is_of_image && test.contains("Image"))) container[field] = value;
   }
@@ -32,9 +33,19 @@ Target job_target(const std::string& name, const Json& test, const Target& servi
     if (own.key() != "Env" && own.key() != "Timeout") container[own.key()] = own.value();
   }
   for (const Json& variable : dig(test, "Env")) container["Env"].push_back(variable);
-  for (const Json& network : dig(theirs, "Networks"))
+  for (const Json& network : dig(theirs, "Networks")) {
     task["Networks"].push_back({{"Target", dig(network, "Target")}});
-  if (theirs.contains("Placement")) task["Placement"] = theirs["Placement"];
+  }
+  for (const char* field : {"Placement", "LogDriver"}) {
+    if (theirs.contains(field)) task[field] = theirs[field];
+  }
+  // Whatever confines the service confines its test.
+  if (const Json& limits = dig(theirs, "Resources", "Limits"); !limits.is_null()) {
+    task["Resources"]["Limits"] = limits;
+  }
+  if (const Json& privileges = dig(theirs, "ContainerSpec", "Privileges"); !privileges.is_null()) {
+    container["Privileges"] = privileges;
+  }
   return {.service = {{"Name", name},
                       {"TaskTemplate", spec::normalise_observed(spec::task_schema(), task)},
                       {"Mode", {{"ReplicatedJob", {{"MaxConcurrent", 1}, {"TotalCompletions", 1}}}}},
@@ -54,8 +65,9 @@ const swarm::Task* deciding_task(const std::vector<swarm::Task>& tasks) {
 
 std::string why_failed(const View& view, const swarm::Task* task, Duration timeout) {
   if (task != nullptr && task->has_ended()) {
-    if (task->exit_code != 0 && contains(task->error, "non-zero exit"))
+    if (task->exit_code != 0 && contains(task->error, "non-zero exit")) {
       return fmt::format("it exited with code {}", task->exit_code);
+    }
     return task->error.empty() ? "it was stopped" : task->error;
   }
   const std::string& obstacle = task != nullptr ? task->error : view.notes.trouble;
@@ -95,13 +107,19 @@ void conclude(const View& view, const Json& test, Trial& trial, Progress& progre
   if (!has_passed) trial.message = "Its installation test failed: " + why_failed(view, task, timeout) + ".";
 }
 
+/// Names the test that the desired revision is to pass; empty if it has none. Scaling does not change it.
+std::string trial_run_of(const Dossier& dossier, const Record& record) {
+  const Json& test = dig(dossier.desired->blueprint.spec, "Test");
+  if (test.is_null()) return {};
+  return fingerprint(dump(test)) +
+         fingerprint(fmt::format("{} {} {} {}", dossier.desired->identity, dossier.controls.retry,
+                                 dossier.controls.restart, record.service_id));
+}
+
 }  // namespace
 
-std::string trial_run_of(const Dossier& dossier, const Record& record) {
-  if (!dossier.desired || !dossier.desired->blueprint.spec.contains("Test")) return {};
-  return fingerprint(fmt::format("{} {} {} {} {}", dossier.desired->identity,
-                                 dump(dossier.desired->blueprint.spec["Test"]), dossier.controls.retry,
-                                 dossier.controls.restart, record.service_id));
+bool is_of_same_test(const Trial& trial, const Json& service) {
+  return trial.run.starts_with(fingerprint(dump(dig(service, "Test"))));
 }
 
 void advance_trial(const View& view, Record& record, Progress& progress) {

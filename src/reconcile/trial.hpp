@@ -7,8 +7,7 @@
 // name, so none is left behind whatever becomes of the service.
 namespace af::reconcile {
 
-/// Names the test that the desired revision is to pass; empty if it has none. Scaling does not change it.
-std::string trial_run_of(const Dossier& dossier, const Record& record);
+bool is_of_same_test(const Trial& trial, const Json& service);
 
 /// Begins the trial once the rollout is whole, concludes it, and takes `stable` away until it has passed.
 void advance_trial(const View& view, Record& record, Progress& progress);

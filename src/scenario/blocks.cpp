@@ -15,8 +15,9 @@ namespace {
 void side_by_side(std::vector<std::pair<Player, const Steps*>> cast, const Player& parent) {
   static std::atomic<std::size_t> on_stage = 0;
   const Handle counted = on_release([size = cast.size()] { on_stage -= size; });
-  if ((on_stage += cast.size()) > 2 * most_actors)
+  if ((on_stage += cast.size()) > 2 * most_actors) {
     throw Finding{Verdict::nogo, fmt::format("Up to {} actors can run at once.", 2 * most_actors)};
+  }
   std::latch start(1);
   std::vector<std::jthread> threads;
   {
@@ -41,16 +42,18 @@ std::string name_below(const Player& parent, const std::string& name) {
 
 void run_parallel(const Act& act) {
   std::vector<std::pair<Player, const Steps*>> cast;
-  for (const Actor& actor : act.step.actors)
+  for (const Actor& actor : act.step.actors) {
     cast.emplace_back(act.player.child(name_below(act.player, actor.name), act.step.actors.size()),
                       &actor.steps);
+  }
   side_by_side(std::move(cast), act.player);
 }
 
 void run_copies(const Act& act) {
   const auto count = act.argument().get<std::size_t>();
-  if (count > most_actors)
+  if (count > most_actors) {
     throw Finding{Verdict::nogo, fmt::format("fork starts up to {} copies.", most_actors)};
+  }
   const std::string name = name_below(act.player, as_text(act.parts.value("name", Json("copy"))));
   std::vector<std::pair<Player, const Steps*>> cast;
   for (std::size_t copy = 1; copy <= count; ++copy) {
@@ -105,8 +108,9 @@ void judge_loops(Stage& stage, std::vector<std::string>& notes) {
       for (const auto& bound : loop.bounds.items()) {
         const std::string& name = bound.key();
         const auto most = parse_duration(as_text(bound.value()));
-        if (name == "rate" ? !bound.value().is_number() : !most)
+        if (name == "rate" ? !bound.value().is_number() : !most) {
           throw Finding{Verdict::nogo, brief(&bound.value()) + " is no bound for " + name + "."};
+        }
         if (name == "rate" ? bound.value() <= rate : time_of(name) <= most) continue;
         throw Finding{Verdict::fail, "The loop misses its bound on " + name + ".",
                       (name == "rate" ? "at least " : "at most ") + as_text(bound.value()), shown(name)};
@@ -138,9 +142,10 @@ void acquire(const Act& act) {
     for (const auto& [owner, listener] : stage.listeners) listener(shared);
     return true;
   });
-  if (!has_it)
+  if (!has_it) {
     throw Finding{Verdict::fail, fmt::format("The semaphore {} was not free within {}.", act.text(),
                                              format_duration(patience))};
+  }
 }
 
 void meet(const Act& act) {

@@ -6,6 +6,7 @@
 #include "reconcile/goal.hpp"
 #include "scenario/steps.hpp"
 #include "scenario/subjects.hpp"
+#include "scenario/variables.hpp"
 
 namespace af::scenario {
 namespace {
@@ -17,7 +18,7 @@ constexpr Duration first_patience = std::chrono::seconds(30);
 Json matcher_for(const Subject& subject, const Json& parts) {
   if (parts.contains("value")) {
     const Json& value = parts["value"];
-    return subject.kind == "log" && value.is_string() ? Json{{"$contains", value}} : value;
+    return subject.kind == "log" && value.is_primitive() ? Json{{"$contains", as_text(value)}} : value;
   }
   const bool is_absent = dig(parts, "absent") == true;
   if (subject.kind == "topic") return {{"$count", is_absent ? Json(0) : Json{{"$min", 1}}}};
@@ -31,11 +32,13 @@ Json matcher_for(const Subject& subject, const Json& parts) {
 /// spelling, which a key of `internalTopics` needs.
 Subject checked(Subject subject, Stage& stage, bool passes_on_nothing) {
   const bool is_topic = subject.kind == "key" || subject.kind == "topic";
-  if (is_topic && contains(subject.name, "*"))
+  if (is_topic && contains(subject.name, "*")) {
     throw Finding{Verdict::nogo, "A check takes one topic, not a pattern."};
+  }
   if (is_topic && passes_on_nothing) {
-    if (const auto found = stage.world.il.list(subject.name, {.limit = 0}); !found)
+    if (const auto found = stage.world.il.list(subject.name, {.limit = 0}); !found) {
       throw Finding{Verdict::nogo, found.error().message};
+    }
   }
   if (subject.kind == "key" && equal_ignoring_case(subject.name, il::topics_topic)) {
     if (const auto listed = stage.world.il.get(subject.name, subject.key)) subject.key = (*listed)->key;
@@ -83,9 +86,12 @@ Json await_value(const Subject& subject, Player& player, Duration patience,
   Sight last = sight.read([](const Sight& now) { return now; });
   if (last.is_over && !last.finding) return std::move(last.value);
   // Silence shows nothing if it is the IL that has gone.
-  if (!last.is_over) player.stage.world.il.list(il::topics_topic, {.limit = 0}).value();
+  const bool is_in_topic = subject.kind == "key" || subject.kind == "topic";
+  if (!last.is_over) {
+    player.stage.world.il.list(is_in_topic ? subject.name : il::topics_topic, {.limit = 0}).value();
+  }
   Finding finding = last.finding.value_or(Finding{Verdict::fail, subject.text() + " has no line."});
-  if (!last.is_over) finding.message += " It was waited for for " + format_duration(patience) + ".";
+  if (!last.is_over) finding.message += " Waited " + format_duration(patience) + ".";
   throw Finding(std::move(finding));
 }
 
@@ -121,12 +127,14 @@ void hold_check(const Act& act) {
   const auto judge = [subject, matcher = matcher_for(subject, act.parts),
                       forbids = act.step.verb == "never"](const Json* seen) {
     const auto wrong = mismatch(matcher, seen);
-    if (forbids && !wrong)
+    if (forbids && !wrong) {
       throw Finding{Verdict::fail, subject.text() + " has become what it never should.",
                     "never " + brief(&matcher), brief(seen)};
-    if (!forbids && wrong)
+    }
+    if (!forbids && wrong) {
       throw finding_of(subject.text() + " has stopped matching", *wrong,
                        subject.kind == "topic" ? nullptr : seen);
+    }
   };
   Handle watch = observe(
       subject, act.player,
@@ -135,13 +143,14 @@ void hold_check(const Act& act) {
           at_step(step, [&] { judge(seen ? *seen : throw Finding{Verdict::nogo, seen.error().message}); });
         });
         seen_once->change([](bool& has_seen) { has_seen = true; });
-      });
+      },
+      act.player.stop);
   if (subject.kind != "log" && !seen_once->await(act.player.stop, first_patience, std::identity())) {
     throw Finding{Verdict::nogo, "Cannot look at " + subject.text() + "."};
   }
   act.draw(subject_lane(subject),
            fmt::format("{} {} {}", act.step.verb, subject.key, dump(matcher_for(subject, act.parts))));
-  if (!act.parts.contains("for")) return act.stage().keep_standing(std::move(watch));
+  if (!act.parts.contains("for")) return act.stage().keep_check(std::move(watch));
   if (pause_for(act.player.stop, duration_in(act.parts, "for", {}))) catch_up(act.player);
 }
 

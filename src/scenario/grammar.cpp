@@ -112,8 +112,9 @@ Json describe(const Verb& verb) {
     schema["properties"][part.name] = describe(part);
     if (part.is_required || part.name == verb.name()) schema["required"].push_back(part.name);
   }
-  for (const Part& part : common_parts)
+  for (const Part& part : common_parts) {
     schema["properties"][part.name] = reference("step/properties/" + part.name);
+  }
   return schema;
 }
 
@@ -121,8 +122,9 @@ Json describe(const Verb& verb) {
 
 const Part* Verb::part(const std::string& wanted) const {
   for (const std::vector<Part>* list : {&parts, &common_parts}) {
-    if (const auto found = std::ranges::find(*list, wanted, &Part::name); found != list->end())
+    if (const auto found = std::ranges::find(*list, wanted, &Part::name); found != list->end()) {
       return &*found;
+    }
   }
   return nullptr;
 }
@@ -154,8 +156,9 @@ Json json_schema() {
       "matrix": {"allOf": [{"$ref": "#/definitions/names"}], "additionalProperties": {"type": "array", "minItems": 1}},
       "interaction": {"type": "object", "additionalProperties": {"$ref": "#/definitions/request-step"}}
     }})");
-  for (const char* phase : {"setup", "run", "assess", "teardown"})
+  for (const char* phase : {"setup", "run", "assess", "teardown"}) {
     schema["properties"][phase] = reference("steps");
+  }
   Json& defined = schema["definitions"] = definitions();
   defined["subject"]["propertyNames"]["enum"] = subject_kinds;
   defined["bounds"]["propertyNames"]["enum"] = bound_names;

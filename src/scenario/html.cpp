@@ -75,8 +75,9 @@ std::string diagram_of(const std::vector<Arrow>& arrows) {
     svg += fmt::format(R"(<text class="lane" x="{0}" y="16">{1}</text><path class="life" d="M{0} 24V{2}"/>)",
                        x_of(lane), escaped(cut_to(lane, lane_width / letter_width - 2)), height);
   }
-  for (std::size_t i = 0; i < arrows.size(); ++i)
+  for (std::size_t i = 0; i < arrows.size(); ++i) {
     svg += row_of(arrows[i], ends[i].first, ends[i].second, row_height * static_cast<int>(i + 2), width);
+  }
   return svg + "</svg></div>";
 }
 
@@ -93,8 +94,9 @@ std::string html_report(const std::vector<Outcome>& outcomes) {
     std::vector<std::string> lines = details_of(outcome);
     std::ranges::transform(lines, lines.begin(), escaped);
     if (!lines.empty()) page += "<pre>" + join(lines, "\n") + "</pre>";
-    if (outcome.arrows_left_out > 0)
+    if (outcome.arrows_left_out > 0) {
       page += fmt::format("<p>The first {} steps are left out.</p>", outcome.arrows_left_out);
+    }
     if (!outcome.arrows.empty()) page += diagram_of(outcome.arrows);
     page += "</details>\n";
   }

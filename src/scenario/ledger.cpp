@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "il/state.hpp"
+#include "spec/document.hpp"
 
 namespace af::scenario {
 namespace {
@@ -23,6 +26,17 @@ Exception not_ours(const std::string& kind, const std::string& name) {
                    quote(name))});
 }
 
+bool adopts(const Json& documents) {
+  if (documents.is_array()) return std::any_of(documents.begin(), documents.end(), adopts);
+  return spec::peek(documents, {"Adopt"}) == true ||
+         lower(text_of(spec::peek(documents, {"Action"}))) == "adopt";
+}
+
+Exception cannot_adopt() {
+  return Exception(
+      {Code::unavailable, "A scenario cannot adopt a service, as its teardown would remove it."});
+}
+
 EntryPtr entry_or_null(Il& il, const std::string& topic, const std::string& key) {
   auto entry = il.get(topic, key);
   return !entry && entry.error().code == Code::not_found ? nullptr : std::move(entry).value();
@@ -30,36 +44,45 @@ EntryPtr entry_or_null(Il& il, const std::string& topic, const std::string& key)
 
 }  // namespace
 
-Ledger::Ledger(World& world)
-    : world_(world), began_at_(world.il.list(il::topics_topic, {.limit = 0}).value().cursor.revision) {}
+Ledger::Ledger(World& world) : world_(world) {
+  const Listing topics = world.il.list(il::topics_topic).value();
+  for (const EntryPtr& topic : topics.entries) older_topics_.insert(lower(topic->key));
+}
 
 std::string Ledger::key_for(const std::string& topic, const std::string& value) {
   Transaction probe{.dry_run = true};
   return world_.il.commit(std::move(probe.put(topic, "", value))).value().outcomes[0].key;
 }
 
+void Ledger::note_service(const std::string& topic, const std::string& name,
+                          const std::optional<std::string>& value) {
+  if (value && adopts(json_of(*value))) throw cannot_adopt();
+  if (const std::lock_guard lock(mutex_); deployed_["Service"].contains(name)) return;
+  if (entry_or_null(world_.il, "AFDesiredStates", name) || runs_already(name)) {
+    throw not_ours("service", name);
+  }
+  const std::lock_guard lock(mutex_);
+  if (value && holds_specs(topic) && !is_closed_) deployed_["Service"].insert(name);
+}
+
 /// Returns true if the key is to get its old value back.
 bool Ledger::note(const std::string& topic, const std::string& key, bool creates) {
+  const bool is_topic = lower(topic) == il::topics_id;
+  if (is_topic && older_topics_.contains(lower(key))) throw not_ours("topic", key);
   std::unique_lock lock(mutex_);
-  const auto own_topic = touched_.find(id_of(il::topics_topic, topic));
-  if (is_closed_ || own_topic != touched_.end() || (holds_specs(topic) && deployed_["Service"].contains(key)))
-    return false;
-  if (const auto known = touched_.find(id_of(topic, key)); known != touched_.end())
+  if (is_closed_ || touched_.contains(id_of(il::topics_topic, topic))) return false;
+  if (const auto known = touched_.find(id_of(topic, key)); known != touched_.end()) {
     return known->second.before != nullptr;
+  }
   lock.unlock();
   const EntryPtr before = entry_or_null(world_.il, topic, key);
   lock.lock();
-  const bool is_older = before && before->revision <= began_at_;
-  if (holds_specs(topic)) {
-    if (is_older) throw not_ours("service", key);
-    if (creates && !before) deployed_["Service"].insert(key);
-    return false;
-  }
-  if (is_older && lower(topic) == il::topics_id) throw not_ours("topic", key);
-  // What the system under test has written since the run began is neither ours nor to be brought back.
-  if (is_older || (creates && !before))
+  // A topic that the system under test has made is not ours, and is not brought back either.
+  const bool restores = before && !is_topic;
+  if (restores || (creates && !before)) {
     touched_.try_emplace(id_of(topic, key), Touched{topic, key, before, before ? before->revision : 0});
-  return is_older;
+  }
+  return restores;
 }
 
 void Ledger::write(const std::string& topic, const std::string& given_key,
@@ -73,13 +96,16 @@ void Ledger::write(const std::string& topic, const std::string& given_key,
     probe.dry_run = true;
     if (!world_.il.commit(std::move(probe)).value().outcomes[0].changed) return;
   }
-  const bool restores = note(topic, key, value.has_value());
+  const bool is_service = holds_specs(topic) || equal_ignoring_case(topic, "AFControls");
+  if (is_service) note_service(topic, key, value);
+  const bool restores = !is_service && note(topic, key, value.has_value());
   const Revision revision = world_.il.commit(std::move(transaction)).value().outcomes[0].revision;
   const std::lock_guard lock(mutex_);
   if (restores) touched_.at(id_of(topic, key)).revision = value ? revision : Condition::absent;
 }
 
 Json Ledger::deploy(const std::string& documents, const std::string& stack) {
+  if (adopts(json_of(documents))) throw cannot_adopt();
   const std::string query = stack.empty() ? "" : "?stack=" + url_encode(stack);
   const Json plan = world_.platform.ask("POST", "/_/plan" + query, documents).value();
   {
@@ -106,16 +132,18 @@ bool Ledger::runs_already(const std::string& service) {
 }
 
 void Ledger::remove_service(const std::string& name) {
-  if (const std::lock_guard lock(mutex_); !deployed_["Service"].contains(name))
+  if (const std::lock_guard lock(mutex_); !deployed_["Service"].contains(name)) {
     throw not_ours("service", name);
+  }
   world_.il.erase("AFDesiredStates", name).value();
 }
 
 std::set<std::string> Ledger::services() const {
   const std::lock_guard lock(mutex_);
   std::set<std::string> names = found_;
-  if (deployed_.contains("Service"))
+  if (deployed_.contains("Service")) {
     names.insert(deployed_.at("Service").begin(), deployed_.at("Service").end());
+  }
   return names;
 }
 
@@ -154,8 +182,9 @@ void Ledger::restore(const Touched& touched) {
   }
   // One that somebody has written since stays as they left it.
   const auto result = world_.il.commit(std::move(transaction));
-  if (!result && result.error().code != Code::condition_failed && result.error().code != Code::no_topic)
+  if (!result && result.error().code != Code::condition_failed && result.error().code != Code::no_topic) {
     throw Exception(result.error());
+  }
 }
 
 void Ledger::restore_keys(std::vector<std::string>& troubles) {

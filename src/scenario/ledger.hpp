@@ -32,19 +32,22 @@ class Ledger {
   struct Touched {
     std::string topic;
     std::string key;
-    /// Null if it was not there when the run began.
+    /// Null if it was not there when the run first wrote it.
     EntryPtr before;
     /// As the run has left it.
     Revision revision = Condition::absent;
   };
 
   std::string key_for(const std::string& topic, const std::string& value);
+  void note_service(const std::string& topic, const std::string& name,
+                    const std::optional<std::string>& value);
   bool note(const std::string& topic, const std::string& key, bool creates);
   bool runs_already(const std::string& service);
   void restore(const Touched& touched);
 
   World& world_;
-  Revision began_at_;
+  /// In lower case.
+  std::set<std::string> older_topics_;
   mutable std::mutex mutex_;
   bool is_closed_ = false;
   /// By topic in lower case, and key.

@@ -41,8 +41,9 @@ void check_operator(const Json& matcher, const std::string& key, const std::stri
                        : known->second == Operand::matchers && !operand.is_array() ? "a list"
                                                                                    : nullptr;
   if (wanted != nullptr) throw Error{Code::invalid, key + " takes " + wanted + ".", pointer};
-  if (matcher.contains("$near") != matcher.contains("$by"))
+  if (matcher.contains("$near") != matcher.contains("$by")) {
     throw Error{Code::invalid, "$near and $by go together.", pointer};
+  }
   if (key == "$where" && !matcher.contains("$count") && !matcher.contains("$each")) {
     throw Error{Code::invalid, "$where needs $count or $each.", pointer};
   }
@@ -74,8 +75,6 @@ bool holds(const Json& matcher, const std::string& key, const Json& actual) {
   const Json& operand = matcher[key];
   if (key == "$exactly") return operand == actual;
   if (key == "$not") return !fits(operand, actual);
-  if (key == "$oneOf")
-    return std::any_of(operand.begin(), operand.end(), [&](const Json& each) { return fits(each, actual); });
   if (key == "$min") return actual.is_number() && actual >= operand;
   if (key == "$max") return actual.is_number() && actual <= operand;
   if (key == "$near") {
@@ -95,10 +94,14 @@ bool holds(const Json& matcher, const std::string& key, const Json& actual) {
 
 std::optional<Mismatch> operator_mismatch(const Json& matcher, const std::string& key, const Json* actual) {
   check_operator(matcher, key, "");
-  if (actual != nullptr && actual->is_structured() && (key == "$each" || key == "$count"))
+  if (actual != nullptr && actual->is_structured() && (key == "$each" || key == "$count")) {
     return members_mismatch(matcher, key, *actual);
-  const bool is_right = key == "$absent" ? matcher[key] == (actual == nullptr)
-                                         : actual != nullptr && holds(matcher, key, *actual);
+  }
+  const Json& operand = matcher[key];
+  const auto fits_too = [&](const Json& each) { return !mismatch(each, actual); };
+  const bool is_right = key == "$oneOf"    ? std::any_of(operand.begin(), operand.end(), fits_too)
+                        : key == "$absent" ? matcher[key] == (actual == nullptr)
+                                           : actual != nullptr && holds(matcher, key, *actual);
   if (is_right) return std::nullopt;
   return Mismatch{"",
                   key != "$absent"       ? brief(&matcher)

@@ -16,8 +16,9 @@ namespace {
 bool interacts(const Step& step) {
   if (step.parts.contains("interacts")) return step.parts["interacts"] == true;
   // What it reads goes into later steps, so it matters when it reads.
-  if (find_verb(step.verb)->interacts || (step.verb == "expect" && step.parts.contains("capture")))
+  if (find_verb(step.verb)->interacts || (step.verb == "expect" && step.parts.contains("capture"))) {
     return true;
+  }
   const auto has_one = [](const Steps& steps) { return std::ranges::any_of(steps, interacts); };
   return has_one(step.body) || has_one(step.otherwise) ||
          std::ranges::any_of(step.actors, has_one, &Actor::steps);
@@ -30,8 +31,9 @@ std::vector<std::span<const Step>> turns_of(const Actor& actor) {
   auto begin = actor.steps.begin();
   bool has_interacted = false;
   for (auto at = begin; at != actor.steps.end(); ++at) {
-    if (interacts(*at) && std::exchange(has_interacted, true))
+    if (interacts(*at) && std::exchange(has_interacted, true)) {
       turns.emplace_back(std::exchange(begin, at), at);
+    }
   }
   turns.emplace_back(begin, actor.steps.end());
   return turns;
@@ -48,8 +50,9 @@ Orders orders_of(const std::vector<std::size_t>& turns, std::size_t limit, std::
     }
   }
   if (orders.possible <= static_cast<double>(limit)) {
-    for (bool has_more = true; has_more; has_more = std::ranges::next_permutation(order).found)
+    for (bool has_more = true; has_more; has_more = std::ranges::next_permutation(order).found) {
       orders.chosen.push_back(order);
+    }
     return orders;
   }
   std::mt19937_64 random(seed);
@@ -70,8 +73,9 @@ Result<Order> parse_order(const std::string& text, const std::vector<Actor>& act
   Order order;
   for (const std::string& name : split(text, ',')) {
     order.push_back(std::ranges::find(actors, trim(name), &Actor::name) - actors.begin());
-    if (order.back() == actors.size())
+    if (order.back() == actors.size()) {
       return Error{Code::invalid, "--order names " + quote(name) + ", which is no actor of interleave."};
+    }
   }
   for (std::size_t actor = 0; actor < actors.size(); ++actor) {
     const auto turns = std::ssize(turns_of(actors[actor]));

@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -17,6 +18,11 @@ namespace {
 
 constexpr std::size_t lines_kept = 10'000;
 constexpr std::size_t longest_line = 16 << 10;
+
+Monitor<std::set<pid_t>>& groups() {
+  static Monitor<std::set<pid_t>> all;
+  return all;
+}
 
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
   std::vector<char*> pointers(texts.size() + 1);
@@ -80,6 +86,7 @@ Program::Program(std::vector<std::string> command, std::map<std::string, std::st
     close(ends[0]);
     throw Exception({Code::unavailable, "Cannot start " + quote(name) + ": " + std::strerror(failure) + "."});
   }
+  groups().change([this](auto& all) { all.insert(process_); });
   tender_ = std::jthread([this, output = ends[0]](const std::stop_token& stop) { tend(stop, output); });
 }
 
@@ -87,6 +94,7 @@ Program::~Program() {
   // It has not been reaped, so its id is still its own.
   kill(-process_, SIGKILL);
   tender_ = {};
+  groups().change([this](auto& all) { all.erase(process_); });
   waitpid(process_, nullptr, 0);
 }
 
@@ -110,10 +118,17 @@ void Program::tend(const std::stop_token& stop, int output) {
       life.change([&](Life& now) { add_lines(begun, !is_open, now); });
     }
     has_ended |= ends;
-    if (ends)
+    if (ends) {
       life.change([&](Life& now) { now.exit_code = end.si_status + (end.si_code == CLD_EXITED ? 0 : 128); });
+    }
   }
   close(output);
+}
+
+void Program::kill_all() {
+  groups().read([](const auto& all) {
+    for (const pid_t group : all) kill(-group, SIGKILL);
+  });
 }
 
 bool Program::end_with(int signal, Duration patience) {

@@ -30,6 +30,8 @@ class Program {
   Program& operator=(const Program&) = delete;
   ~Program();
 
+  /// For a process that is about to leave without a teardown.
+  static void kill_all();
   /// Returns false if it has not ended in time.
   bool end_with(int signal, Duration patience);
 

@@ -16,20 +16,23 @@ namespace {
 
 using input::Node;
 
-/// What JSON would read as a number, true or false is that; all else is text.
+/// What JSON would read as a number is one, as are YAML's true and false; all else is text.
 Json plain_value(const std::string& text) {
-  Json value = json_of(text);
+  Json value =
+      json_of(text == "True" || text == "TRUE" || text == "False" || text == "FALSE" ? lower(text) : text);
   return value.is_number() || value.is_boolean() ? value : Json(text);
 }
 
 Json value_of(const Node& node, bool as_text = false) {
   if (!node.json.empty()) return json_of(node.json);
   if (node.is(Node::Type::null)) return nullptr;
-  if (node.is(Node::Type::scalar))
+  if (node.is(Node::Type::scalar)) {
     return as_text || node.is_quoted ? Json(node.text) : plain_value(node.text);
+  }
   Json result = node.is(Node::Type::list) ? Json::array() : Json::object();
-  for (const Node& child : node.children)
+  for (const Node& child : node.children) {
     (result.is_array() ? result.emplace_back() : result[child.key]) = value_of(child, as_text);
+  }
   return result;
 }
 
@@ -107,9 +110,19 @@ std::string example_of(Form form) {
 std::vector<int> parse_number_of(const Node& call) {
   std::vector<int> number;
   for (const std::string& part : split(call.key, '.')) number.push_back(parse_number<int>(part).value_or(0));
-  if (std::ranges::min(number) < 1)
+  if (std::ranges::min(number) < 1) {
     call.place.refuse("An interaction's keys are outline numbers, such as 2 and 2.1.");
+  }
   return number;
+}
+
+/// The innermost block that has actors is `interleave`.
+bool takes_turns(const std::string& inside) {
+  bool takes = false;
+  for (const std::string& block : split(inside, '/')) {
+    takes = block == "interleave" || (takes && block != "parallel" && block != "fork" && block != "serve");
+  }
+  return takes;
 }
 
 class Reader {
@@ -119,13 +132,15 @@ class Reader {
                                                   "run",  "assess",      "teardown", "$schema"};
     if (!root.is(Node::Type::map)) root.place.refuse("A scenario is a map, with steps under run.");
     for (const Node& member : root.children) {
-      if (std::ranges::count(keys, member.key) == 0)
+      if (std::ranges::count(keys, member.key) == 0) {
         member.place.refuse("A scenario has no key " + quote(member.key) + "." +
                             suggestion(member.key, keys));
+      }
     }
     if (const Node* name = root.find("name")) scenario_.name = as_text(read_part(*name, {"name"}));
-    if (const Node* environment = root.find("environment"))
+    if (const Node* environment = root.find("environment")) {
       scenario_.environment = read_part(*environment, {"environment", Form::names});
+    }
     if (const Node* matrix = root.find("matrix")) read_matrix(*matrix);
     if (const Node* interaction = root.find("interaction")) read_interaction(*interaction);
     for (const auto& [phase, steps] : {std::pair("setup", &scenario_.setup),
@@ -139,7 +154,10 @@ class Reader {
       if (scenario_.matrix.contains(name)) {
         scenario_.matrix[name] = Json::array({given_value(text, scenario_.matrix[name])});
       } else if (scenario_.environment.contains(name)) {
-        scenario_.environment[name] = plain_value(text);
+        // A tag such as 1.10 must stay as it is.
+        Json& value = scenario_.environment[name];
+        value =
+            value.is_string() || as_text(plain_value(text)) != lower(text) ? Json(text) : plain_value(text);
       }
     }
     for (const auto& [name, place] : used_) {
@@ -163,37 +181,43 @@ class Reader {
     scenario_.matrix = read_part(matrix, {"matrix", Form::names});
     double cases = 1;
     for (const Node& values : matrix.children) {
-      if (!values.is(Node::Type::list) || values.children.empty())
+      if (!values.is(Node::Type::list) || values.children.empty()) {
         values.place.refuse("A matrix has a list of values for each variable.");
-      if (scenario_.environment.contains(values.key))
+      }
+      if (scenario_.environment.contains(values.key)) {
         values.place.refuse("This variable is in the environment too.");
+      }
       cases *= static_cast<double>(values.children.size());
     }
     if (cases > most_cases) matrix.place.refuse(fmt::format("A matrix may have up to {} cases.", most_cases));
   }
 
   void read_interaction(const Node& interaction) {
-    if (!interaction.is(Node::Type::map))
+    if (!interaction.is(Node::Type::map)) {
       interaction.place.refuse("An interaction is a map from outline numbers to requests.");
+    }
     std::map<std::vector<int>, const Node*> calls;
     for (const Node& call : interaction.children) {
       if (!calls.emplace(parse_number_of(call), &call).second) call.place.refuse("This number stands twice.");
     }
     for (const auto& [number, call] : calls) {
       const std::vector<int> parent(number.begin(), number.end() - 1);
-      if (!parent.empty() && !calls.contains(parent))
+      if (!parent.empty() && !calls.contains(parent)) {
         call->place.refuse("There is no request " + to_text(parent) + " that this one belongs to.");
+      }
       Step request = read_step(*call, "interaction");
-      if (request.verb != "request" || request.parts.contains("if"))
+      if (request.verb != "request" || request.parts.contains("if")) {
         call->place.refuse("An interaction holds only requests, without conditions.");
+      }
       scenario_.interaction.push_back({number, std::move(request)});
     }
   }
 
   /// `inside` is the phase, or the verbs of the blocks around, each after a slash.
   Steps read_steps(const Node& list, const std::string& inside) {
-    if (!list.is(Node::Type::list) && !list.is(Node::Type::null))
+    if (!list.is(Node::Type::list) && !list.is(Node::Type::null)) {
       list.place.refuse("Expected a list of steps, each after a dash.");
+    }
     Steps steps;
     for (const Node& each : list.children) steps.push_back(read_step(each, inside));
     return steps;
@@ -210,9 +234,10 @@ class Reader {
           all, [&](const Verb* other) { return other != verb && other->part(verb->name()) != nullptr; });
     };
     std::erase_if(found, is_option);
-    if (found.size() > 1)
+    if (found.size() > 1) {
       step.place.refuse(fmt::format("This step has both {} and {}. Each step begins with a dash.",
                                     found[0]->name(), found[1]->name()));
+    }
     if (!found.empty()) return *found[0];
     std::vector<std::string> names;
     for (const Verb& verb : verbs()) names.push_back(verb.name());
@@ -241,8 +266,9 @@ class Reader {
       }
     }
     for (const Part& part : verb.parts) {
-      if (part.is_required && node.find(part.name) == nullptr)
+      if (part.is_required && node.find(part.name) == nullptr) {
         node.place.refuse(fmt::format("The step {} needs {}.", verb.name(), part.name));
+      }
     }
     if (const std::string fault = fault_in_step(step, node, inside); !fault.empty()) node.place.refuse(fault);
     return step;
@@ -255,8 +281,9 @@ class Reader {
     }
     std::vector<Actor> actors;
     for (const Node& actor : map.children) {
-      if (actor.key.empty() || !is_word(actor.key, "-_"))
+      if (actor.key.empty() || !is_word(actor.key, "-_")) {
         actor.place.refuse("An actor's name has letters, digits, - and _.");
+      }
       actors.push_back({actor.key, read_steps(actor, inside)});
     }
     return actors;
@@ -270,20 +297,24 @@ class Reader {
     if (verb == "interleave" && (inside != "run" || has("if") || std::exchange(interleaves_, true))) {
       return "A scenario can have one interleave, directly under run and without if.";
     }
-    if ((verb == "acquire" || verb == "barrier") && inside.ends_with("/interleave"))
+    if ((verb == "acquire" || verb == "barrier") && takes_turns(inside)) {
       return "The actors of interleave take turns, so they cannot wait for one another.";
+    }
     if (verb == "reply" && !contains(inside, "/serve")) return "reply belongs into the steps of serve.";
-    if ((verb == "dummy" || verb == "play") && scenario_.interaction.empty())
+    if ((verb == "dummy" || verb == "play") && scenario_.interaction.empty()) {
       return verb + " needs an interaction.";
+    }
     const Json& subject = dig(step.parts, verb);
     if (verb == "acquire" || verb == "release") {
       const bool is_count = dig(scenario_.environment, as_text(subject)).is_number_integer();
-      if (!is_count && !contains(as_text(subject), "$"))
+      if (!is_count && !contains(as_text(subject), "$")) {
         return "A semaphore is a whole number in the environment, such as till: 1.";
+      }
     }
     if (verb == "expect" || verb == "never" || verb == "always") {
-      if (subject.contains("log") && (!has("value") || verb == "always"))
+      if (subject.contains("log") && (!has("value") || verb == "always")) {
         return "A log takes expect or never, with the value that a line is to match.";
+      }
       if (subject.contains("variable")) use(as_text(subject["variable"]), node.place);
     }
     return {};
@@ -305,13 +336,15 @@ class Reader {
                            !contains(text_of(value), "$"))) {
       node.place.refuse(fault);
     }
-    if (part.name == "if" && !value.is_object())
+    if (part.name == "if" && !value.is_object()) {
       node.place.refuse("if takes a map from variables to matchers, such as {stock: {$min: 1}}.");
+    }
     if (part.form == Form::names || part.form == Form::captures || part.name == "if") {
       for (const Node& member : node.children) {
         const bool only_reads = part.name == "if" || part.name == "add";
-        if (!member.key.starts_with('$'))
+        if (!member.key.starts_with('$')) {
           only_reads ? use(member.key, member.place) : void(defined_.insert(member.key));
+        }
       }
     }
     try {
@@ -346,8 +379,9 @@ const Step* Scenario::interleaving() const {
 }
 
 std::string fault_in(const Part& part, const Json& value) {
-  if (!has_form(part.form, value))
+  if (!has_form(part.form, value)) {
     return fmt::format("{} takes {}, not {}.", part.name, example_of(part.form), brief(&value));
+  }
   if (part.choices.empty() || std::ranges::count(part.choices, as_text(value)) > 0) return {};
   return fmt::format("{} is one of {}, not {}.", part.name, join(part.choices), brief(&value));
 }
@@ -357,8 +391,9 @@ Result<Scenario> read_scenario(const std::string& file, std::string_view bytes,
   try {
     const std::string text = input::clean_text(file, bytes);
     const std::vector<Node> documents = input::parse_source(file, text);
-    if (documents.size() > 1)
+    if (documents.size() > 1) {
       documents[1].place.refuse("A file holds one scenario, but this is a second document.");
+    }
     Scenario scenario = Reader().read(documents.empty() ? Node{.place = {file}} : documents[0], given);
     scenario.file = file;
     scenario.folder = std::filesystem::absolute(file).parent_path();

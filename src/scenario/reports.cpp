@@ -63,8 +63,9 @@ std::string escaped(std::string_view text) {
   std::string clean = printable(text);
   // XML has no place for these two, even as references.
   for (const std::string_view unfit : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) {
-    for (std::size_t at = 0; (at = clean.find(unfit, at)) != std::string::npos;)
+    for (std::size_t at = 0; (at = clean.find(unfit, at)) != std::string::npos;) {
       clean.replace(at, unfit.size(), "\xEF\xBF\xBD");
+    }
   }
   std::string out;
   for (const char c : clean) {

@@ -41,9 +41,10 @@ Result<std::vector<Order>> orders_for(const Scenario& scenario, const RunOptions
   const Json given = substitute(block->parts.value("limit", Json(usual_limit)),
                                 [&](const std::string& name) { return dig(scenario.environment, name); });
   const std::int64_t limit = integer_of(given);
-  if (limit < 1 || limit > highest_limit)
+  if (limit < 1 || limit > highest_limit) {
     return Error{Code::invalid,
                  fmt::format("{}: limit is a number from 1 to {}.", block->place, highest_limit)};
+  }
   Orders orders = orders_of(turns, limit, options.seed);
   if (orders.possible > static_cast<double>(limit)) {
     notes.push_back(fmt::format("This is a sample: {} of {:.10g} orders, chosen by --seed {}.", limit,
@@ -55,6 +56,8 @@ Result<std::vector<Order>> orders_for(const Scenario& scenario, const RunOptions
 void collect_logs(Stage& stage, Outcome& outcome) {
   stage.programs.read([&](const auto& programs) {
     for (const auto& [name, program] : programs) {
+      const auto code = program->life.read([](const Program::Life& life) { return life.exit_code; });
+      if (code) outcome.notes.push_back(fmt::format("The program {} has exited with {}.", name, *code));
       outcome.logs[name] = program->life.read([](const Program::Life& life) {
         return std::vector(
             life.lines.end() - static_cast<std::ptrdiff_t>(std::min(lines_shown, life.lines.size())),
@@ -95,13 +98,16 @@ std::vector<std::string> tear_down(Stage& stage, Player& player) {
     player.stop = stage.begin_phase(Verdict::nogo, true);
     player.attempt(work);
     stage.end_standing();
-    if (const auto finding = stage.finding())
+    if (const auto finding = stage.finding()) {
       troubles.push_back((finding->place.empty() ? "" : finding->place + ": ") + finding->message);
+    }
   };
   stage.ledger.close();
   for (const Step& step : stage.scenario.teardown) try_to([&] { perform({&step, 1}, player); });
-  for (const auto& [name, program] : stage.programs.change([](auto& all) { return std::exchange(all, {}); }))
+  for (const auto& [name, program] :
+       stage.programs.change([](auto& all) { return std::exchange(all, {}); })) {
     program->end_with(SIGTERM, default_patience / 2);
+  }
   // Services go first, or they might make topics anew.
   for (const std::string& name : stage.ledger.remove_deployed(troubles)) {
     try_to([&] { await_service(player, name, "gone", 0, swarm_patience); });
@@ -117,11 +123,13 @@ void run_once(const Scenario& scenario, World& world, const Variant& variant, Ou
   act_out(stage, player, outcome);
   if (const auto finding = stage.finding()) outcome.finding = *finding;
   stage.hand_arrows_to(outcome);
-  if (outcome.verdict() != Verdict::pass && !world.interruption.stop_requested())
+  if (outcome.verdict() != Verdict::pass && !world.interruption.stop_requested()) {
     collect_logs(stage, outcome);
+  }
   for (const std::string& trouble : tear_down(stage, player)) {
-    if (outcome.verdict() == Verdict::pass)
+    if (outcome.verdict() == Verdict::pass) {
       outcome.finding = {Verdict::nogo, "Its steps passed, but its teardown did not."};
+    }
     outcome.notes.push_back("Teardown: " + trouble);
   }
 }

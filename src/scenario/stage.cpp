@@ -56,7 +56,19 @@ void Stage::keep_standing(Handle handle) {
   standing_.push_back(std::move(handle));
 }
 
+void Stage::keep_check(Handle handle) {
+  const std::lock_guard lock(mutex_);
+  checks_.push_back(std::move(handle));
+}
+
+void Stage::end_checks() {
+  std::vector<Handle> ending;
+  const std::lock_guard lock(mutex_);
+  ending.swap(checks_);
+}
+
 void Stage::end_standing() {
+  end_checks();
   std::unique_lock lock(mutex_);
   const std::stop_source stop = stop_;
   lock.unlock();
@@ -67,6 +79,8 @@ void Stage::end_standing() {
     lock.unlock();
     ending.clear();
   }
+  lock.unlock();
+  end_checks();
 }
 
 void Stage::note(Arrow arrow) {
@@ -122,10 +136,11 @@ Json Player::all_variables() const {
 Json Player::variable(const std::string& wanted) const {
   return stage.shared.read([&](const Json& shared) {
     const Json& scope = shared.contains(wanted) ? shared : variables;
-    if (!scope.contains(wanted))
+    if (!scope.contains(wanted)) {
       throw Finding{Verdict::nogo,
                     "The variable " + quote(wanted) +
                         " has not been set here. To share one between actors, put it in the environment."};
+    }
     return scope[wanted];
   });
 }
@@ -148,9 +163,10 @@ void Player::capture(const Json& captures, const Json& value) {
   Json values = Json::object();
   for (const auto& each : captures.items()) {
     const Json::json_pointer pointer(text_of(each.value()));
-    if (!value.contains(pointer))
+    if (!value.contains(pointer)) {
       throw Finding{Verdict::fail, "There is nothing to capture.", "a value at " + text_of(each.value()),
                     brief(&value)};
+    }
     values[each.key()] = value.at(pointer);
   }
   set(values);
@@ -174,8 +190,9 @@ Json resolve(const Step& step, const Player& player) {
   Json parts = substitute(step.parts, [&](const std::string& name) { return player.variable(name); });
   const Verb& verb = *find_verb(step.verb);
   for (const auto& each : parts.items()) {
-    if (std::string fault = fault_in(*verb.part(each.key()), each.value()); !fault.empty())
+    if (std::string fault = fault_in(*verb.part(each.key()), each.value()); !fault.empty()) {
       throw Finding{Verdict::nogo, std::move(fault)};
+    }
   }
   return parts;
 }

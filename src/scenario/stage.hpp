@@ -52,6 +52,9 @@ class Stage {
   /// Ends the checks and stand-ins that have stayed on, and waits for them.
   void end_standing();
   void keep_standing(Handle handle);
+  /// A check is let go before the phase ends, so that its last look still counts.
+  void keep_check(Handle handle);
+  void end_checks();
 
   void note(Arrow arrow);
   void hand_arrows_to(Outcome& outcome);
@@ -80,6 +83,7 @@ class Stage {
   Verdict verdict_ = Verdict::nogo;
   std::stop_source stop_;
   std::vector<Handle> standing_;
+  std::vector<Handle> checks_;
   std::deque<Arrow> arrows_;
   std::size_t arrows_left_out_ = 0;
   std::mutex types_mutex_;

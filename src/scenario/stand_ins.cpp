@@ -26,9 +26,10 @@ class StandIn {
     Il& il = player_.stage.world.il;
     const auto config =
         il::parse_topic_config(topic_, il.get(il::topics_topic, topic_).value()->value).value();
-    if (!config.requests)
+    if (!config.requests) {
       throw Finding{Verdict::nogo,
                     "The topic " + topic_ + " holds no requests. Create it with requests: true."};
+    }
     watch_ = il.follow({{topic_}}, [this](const Result<Update>& update) { queue(update); });
     thread_ = std::jthread([this] { player_.attempt([this] { at_step(step_, [this] { work(); }); }); });
   }
@@ -93,8 +94,9 @@ void make_call(const Call& call, Player& player) {
       [&](const Stage::Dummies& dummies) { player.variables.update(dummies.variables); });
   perform({&call.request, 1}, player);
   player.stage.dummies.change([&](Stage::Dummies& dummies) {
-    for (const auto& each : dig(call.request.parts, "capture").items())
+    for (const auto& each : dig(call.request.parts, "capture").items()) {
       dummies.variables[each.key()] = dig(player.variables, each.key());
+    }
   });
 }
 
@@ -152,14 +154,16 @@ void start_dummy(const Act& act) {
   Stage& stage = act.stage();
   const std::string topic = act.text();
   const std::vector<std::string> topics = topics_of_calls(act.player);
-  if (std::ranges::none_of(topics, std::bind_front(equal_ignoring_case, topic)))
+  if (std::ranges::none_of(topics, std::bind_front(equal_ignoring_case, topic))) {
     throw Finding{Verdict::nogo, "The interaction has no request to " + quote(topic) + "."};
+  }
   if (!stage.dummies.change(
           [&](Stage::Dummies& dummies) { return dummies.topics.insert(lower(topic)).second; })) {
     throw Finding{Verdict::nogo, "There is a dummy for " + topic + " already."};
   }
-  if (!stage.world.il.get(il::topics_topic, topic))
+  if (!stage.world.il.get(il::topics_topic, topic)) {
     stage.ledger.write(il::topics_topic, topic, R"({"requests":true})");
+  }
   const auto take = [&stage, topic, topics](const Json& request) {
     const std::size_t next = stage.dummies.change(
         [&](Stage::Dummies& dummies) { return (dummies.next = next_for_dummies(dummies, topics) + 1) - 1; });
@@ -183,9 +187,10 @@ void play(const Act& act) {
     make_call(call, act.player);
     has_played = true;
   }
-  if (!has_played)
+  if (!has_played) {
     throw Finding{Verdict::nogo,
                   "play takes all, or a top-level number of the interaction, not " + quote(act.text()) + "."};
+  }
 }
 
 void await_dummies(Player& player) {
@@ -195,8 +200,9 @@ void await_dummies(Player& player) {
   std::size_t next = 0;
   if (stage.dummies.await(player.stop, default_patience / 5, [&](const Stage::Dummies& dummies) {
         return (next = next_for_dummies(dummies, topics)) >= topics.size();
-      }))
+      })) {
     return;
+  }
   const Call& call = stage.scenario.interaction[next];
   throw Finding{
       Verdict::fail,

@@ -28,8 +28,9 @@ void put(const Act& act) {
 
 void erase(const Act& act) {
   const auto [topic, key] = topic_and_key(act.argument());
-  if (key.empty())
+  if (key.empty()) {
     throw Finding{Verdict::nogo, "delete takes TOPIC/KEY. A topic is deleted as internalTopics/NAME."};
+  }
   act.draw(topic, "delete " + key);
   act.stage().ledger.write(topic, key, std::nullopt);
 }
@@ -61,8 +62,9 @@ void pick(const Act& act) {
   for (const auto& each : act.argument().items()) {
     const Json& choices = each.value();
     const std::int64_t count = choices.is_array() ? std::ssize(choices) : integer_of(choices);
-    if (count < 1)
+    if (count < 1) {
       throw Finding{Verdict::nogo, "pick takes a list, or a whole number from 1, for " + each.key() + "."};
+    }
     const std::size_t place = act.player.random() % static_cast<std::size_t>(count);
     picked[each.key()] = choices.is_array() ? choices[place] : Json(place);
   }

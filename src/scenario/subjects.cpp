@@ -12,6 +12,10 @@ using namespace std::chrono_literals;
 /// For what cannot be watched.
 constexpr Duration poll_interval = 20ms;
 
+bool is_wanted(const std::stop_token& run) {
+  return run.stop_possible() && !run.stop_requested();
+}
+
 Handle on_thread(std::function<void(const std::stop_token&)> work) {
   return std::make_shared<std::jthread>([work = std::move(work)](const std::stop_token& stop) {
     try {
@@ -48,32 +52,36 @@ Handle observe_variable(const std::string& name, Player& player, const Observer&
   Stage& stage = player.stage;
   const auto owner = std::make_shared<char>();
   stage.shared.change([&](const Json& shared) {
-    if (!shared.contains(name))
+    if (!shared.contains(name)) {
       return observer(player.variables.contains(name) ? &player.variables[name] : nullptr);
+    }
     (stage.listeners[owner.get()] = [name, observer](const Json& now) { observer(&now[name]); })(shared);
   });
   return on_release(
       [&stage, owner] { stage.shared.change([&](const Json&) { stage.listeners.erase(owner.get()); }); });
 }
 
+Json value_of(const Program::Life& life) {
+  return life.exit_code ? Json{{"running", false}, {"exitCode", *life.exit_code}} : Json{{"running", true}};
+}
+
+// A wait asks its condition once more when it is stopped, so these two miss nothing up to their end.
 Handle observe_life(const std::shared_ptr<Program>& program, const Observer& observer) {
   return on_thread([program, observer](const std::stop_token& stop) {
-    for (bool is_first = true, runs = true; runs; is_first = false) {
-      Json value;
-      program->life.await(stop, for_ever, [&](const Program::Life& life) {
-        runs = !life.exit_code;
-        value = {{"running", runs}};
-        if (life.exit_code) value["exitCode"] = *life.exit_code;
-        return is_first || !runs;
-      });
-      observer(&value);
-    }
+    Json value = program->life.read(value_of);
+    observer(&value);
+    program->life.await(stop, for_ever,
+                        [&](const Program::Life& life) { return life.exit_code.has_value(); });
+    value = program->life.read(value_of);
+    observer(&value);
   });
 }
 
 Handle observe_output(const std::shared_ptr<Program>& program, const Observer& observer) {
   return on_thread([program, observer](const std::stop_token& stop) {
-    for (std::size_t seen = 0;;) {
+    bool is_last = false;
+    for (std::size_t seen = 0; !is_last;) {
+      is_last = stop.stop_requested();
       std::vector<Json> lines;
       program->life.await(stop, for_ever, [&](const Program::Life& life) {
         const std::size_t fresh =
@@ -82,35 +90,45 @@ Handle observe_output(const std::shared_ptr<Program>& program, const Observer& o
         return fresh > 0;
       });
       for (const Json& line : lines) observer(&line);
-      if (stop.stop_requested()) return;
     }
   });
 }
 
-Handle observe_service_log(const std::string& service, Platform& platform, const Observer& observer) {
-  return on_thread([service, &platform, observer](const std::stop_token& stop) {
+Handle observe_service_log(const std::string& service, Platform& platform, const Observer& observer,
+                           const std::stop_token& looks_last) {
+  return on_thread([service, &platform, observer, looks_last](const std::stop_token& stop) {
     constexpr std::size_t lines_back = 10'000;
-    const auto read = platform.read_log(service, lines_back, true, stop, [&](const std::string& text) {
+    const auto take = [&](const std::string& text) {
       const Json line = text;
       observer(&line);
-    });
-    if (!stop.stop_requested())
-      observer(read ? Error{Code::unavailable, "The log has broken off."} : read.error());
+    };
+    const auto read = platform.read_log(service, lines_back, true, stop, take);
+    if (!stop.stop_requested()) {
+      return observer(read ? Error{Code::unavailable, "The log has broken off."} : read.error());
+    }
+    if (!is_wanted(looks_last)) return;
+    const auto last = platform.read_log(service, lines_back, false, {}, take);
+    if (!last && last.error().code != Code::not_found) observer(last.error());
   });
 }
 
-/// JSON where it is that, so that it can be matched in part.
-Json content_of(const std::string& text) {
-  const auto value = parse_json(without_bom(text));
-  return value && value->is_structured() ? *value : Json(text);
+/// JSON where it is that, so that it can be matched in part; else text without its last line end.
+Json content_of(std::string_view text) {
+  text = without_bom(text);
+  if (const auto value = parse_json(text)) return *value;
+  for (const char end : {'\n', '\r'}) text.remove_suffix(text.ends_with(end) ? 1 : 0);
+  return text;
 }
 
-Handle poll(const Observer& observer, const std::function<std::optional<Json>()>& look) {
-  return on_thread([observer, look](const std::stop_token& stop) {
-    for (bool goes_on = true; goes_on; goes_on = pause_for(stop, poll_interval)) {
+Handle poll(const Observer& observer, const std::stop_token& looks_last,
+            const std::function<std::optional<Json>()>& look) {
+  return on_thread([observer, looks_last, look](const std::stop_token& stop) {
+    const auto look_now = [&] {
       const std::optional<Json> value = look();
       observer(value ? &*value : nullptr);
-    }
+    };
+    for (bool goes_on = true; goes_on; goes_on = pause_for(stop, poll_interval)) look_now();
+    if (is_wanted(looks_last)) look_now();
   });
 }
 
@@ -130,37 +148,45 @@ std::string Subject::text() const {
   return kind == "topic" ? name : kind == "key" ? name + "/" + key : kind + " " + name;
 }
 
-Handle observe(const Subject& subject, Player& player, Observer observer) {
+Handle observe(const Subject& subject, Player& player, Observer observer, const std::stop_token& looks_last) {
   Stage& stage = player.stage;
-  if (subject.kind == "key" || subject.kind == "topic")
+  if (subject.kind == "key" || subject.kind == "topic") {
     return observe_topic(subject, stage, std::move(observer));
+  }
   if (subject.kind == "variable") return observe_variable(subject.name, player, observer);
   if (subject.kind == "file") {
-    return poll(observer, [path = stage.scenario.folder / subject.name]() -> std::optional<Json> {
+    return poll(observer, looks_last, [path = stage.scenario.folder / subject.name]() -> std::optional<Json> {
       std::error_code ignored;
       // A pipe or a socket is there, but has no content to read.
-      if (!std::filesystem::is_regular_file(path, ignored))
+      if (!std::filesystem::is_regular_file(path, ignored)) {
         return std::filesystem::exists(path, ignored) ? std::optional<Json>("") : std::nullopt;
+      }
       const auto text = read_file(path);
       return text ? content_of(*text) : Json(text.error().message);
     });
   }
   if (subject.kind == "http") {
-    if (!subject.name.starts_with("http://") && !subject.name.starts_with("https://"))
+    if (!subject.name.starts_with("http://") && !subject.name.starts_with("https://")) {
       throw Finding{Verdict::nogo, quote(subject.name) + " is no URL."};
-    return poll(observer, [&platform = stage.world.platform, url = subject.name]() -> std::optional<Json> {
-      const auto [status, body] = platform.fetch(url);
-      if (status == 0) return std::nullopt;
-      return Json{{"status", status}, {"body", content_of(body)}};
-    });
+    }
+    return poll(observer, looks_last,
+                [&platform = stage.world.platform, url = subject.name]() -> std::optional<Json> {
+                  const auto [status, body] = platform.fetch(url);
+                  if (status == 0) return std::nullopt;
+                  return Json{{"status", status}, {"body", content_of(body)}};
+                });
   }
   const auto program = subject.kind == "service" ? nullptr : stage.program(subject.name);
-  if (program)
+  if (program) {
     return subject.kind == "log" ? observe_output(program, observer) : observe_life(program, observer);
-  if (subject.kind == "process" || (subject.kind == "log" && !stage.world.can_deploy))
+  }
+  if (subject.kind == "process" || (subject.kind == "log" && !stage.world.can_deploy)) {
     throw Finding{Verdict::nogo, "No program was started as " + quote(subject.name) + "."};
+  }
   if (!stage.world.can_deploy) throw Finding{Verdict::nogo, "With --local there are no services."};
-  if (subject.kind == "log") return observe_service_log(subject.name, stage.world.platform, observer);
+  if (subject.kind == "log") {
+    return observe_service_log(subject.name, stage.world.platform, observer, looks_last);
+  }
   return observe_topic(Subject("AFCurrentStates/" + subject.name), stage, std::move(observer));
 }
 

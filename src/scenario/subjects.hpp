@@ -20,7 +20,9 @@ struct Subject {
 /// not from two at once.
 using Observer = std::function<void(const Result<const Json*>&)>;
 
-/// Once the handle has been dropped, the observer is no longer running.
-[[nodiscard]] Handle observe(const Subject& subject, Player& player, Observer observer);
+/// Once the handle has been dropped, the observer is no longer running. What cannot be watched is looked at
+/// once more at that moment, if `looks_last` is given and has not been stopped.
+[[nodiscard]] Handle observe(const Subject& subject, Player& player, Observer observer,
+                             const std::stop_token& looks_last = {});
 
 }  // namespace af::scenario

@@ -38,8 +38,9 @@ bool is_variable_name(std::string_view name) {
 }
 
 Json substitute(const Json& value, const Lookup& lookup) {
-  if (value.is_string())
+  if (value.is_string()) {
     return contains(text_of(value), "$") ? substitute_text(text_of(value), lookup) : value;
+  }
   if (!value.is_structured()) return value;
   Json result(value.type());
   for (auto member = value.begin(); member != value.end(); ++member) {

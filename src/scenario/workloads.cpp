@@ -10,9 +10,10 @@ namespace af::scenario {
 namespace {
 
 void need_swarm(const Act& act) {
-  if (!act.stage().world.can_deploy)
+  if (!act.stage().world.can_deploy) {
     throw Finding{Verdict::nogo,
                   "With --local there is no swarm. Start a program instead, or leave --local out."};
+  }
 }
 
 /// Files see the scenario's variables as a stack file sees those of the environment.
@@ -30,20 +31,18 @@ std::string documents_of(const Act& act, const std::string& stack) {
   return "[" + join(texts, ",") + "]";
 }
 
-/// The teardown would remove a service that was taken over.
-bool adopts(const Json& documents) {
-  if (!documents.is_array()) return spec::peek(documents, {"Adopt"}) == true;
-  return std::any_of(documents.begin(), documents.end(), adopts);
+std::optional<int> exit_code_of(const Program& program) {
+  return program.life.read([](const Program::Life& life) { return life.exit_code; });
 }
 
-std::shared_ptr<Program> started_program(const Act& act) {
+std::shared_ptr<Program> running_program(const Act& act) {
   auto program = act.stage().program(act.text());
   if (!program) throw Finding{Verdict::nogo, "No program was started as " + quote(act.text()) + "."};
+  if (const auto code = exit_code_of(*program)) {
+    throw Finding{Verdict::fail, "The program " + quote(act.text()) + " had ended already, with the code " +
+                                     std::to_string(*code) + "."};
+  }
   return program;
-}
-
-bool runs(const Program& program) {
-  return program.life.read([](const Program::Life& life) { return !life.exit_code; });
 }
 
 }  // namespace
@@ -52,8 +51,6 @@ void deploy(const Act& act) {
   need_swarm(act);
   const std::string stack = act.parts.contains("stack") ? as_text(act.parts["stack"]) : "";
   const std::string documents = documents_of(act, stack);
-  if (adopts(json_of(documents)))
-    throw Finding{Verdict::nogo, "A scenario cannot adopt a service, as its teardown would remove it."};
   const Json changes = act.stage().ledger.deploy(documents, stack);
   const std::string until = act.parts.value("until", "running");
   const Instant deadline = right_now() + duration_in(act.parts, "within", swarm_patience);
@@ -83,8 +80,9 @@ void start_program(const Act& act) {
   act.draw(act.text(), "start");
   stage.programs.change([&](auto& programs) {
     const auto earlier = programs.find(act.text());
-    if (earlier != programs.end() && runs(*earlier->second))
+    if (earlier != programs.end() && !exit_code_of(*earlier->second)) {
       throw Finding{Verdict::nogo, "The program " + quote(act.text()) + " is running already."};
+    }
     programs.insert_or_assign(act.text(),
                               std::make_shared<Program>(command, variables, stage.scenario.folder));
   });
@@ -92,7 +90,7 @@ void start_program(const Act& act) {
 
 void stop_program(const Act& act) {
   act.draw(act.text(), "stop");
-  if (!started_program(act)->end_with(SIGTERM, duration_in(act.parts, "within", default_patience))) {
+  if (!running_program(act)->end_with(SIGTERM, duration_in(act.parts, "within", default_patience))) {
     throw Finding{Verdict::fail, "The program " + quote(act.text()) + " has not ended on SIGTERM in time."};
   }
 }
@@ -101,10 +99,7 @@ void kill_instance(const Act& act) {
   Stage& stage = act.stage();
   act.draw(act.text(), "kill");
   if (stage.program(act.text()) || !stage.world.can_deploy) {
-    const auto program = started_program(act);
-    if (!runs(*program))
-      throw Finding{Verdict::fail, "The program " + quote(act.text()) + " had ended already."};
-    program->end_with(SIGKILL, default_patience);
+    running_program(act)->end_with(SIGKILL, default_patience);
     return;
   }
   const auto killed = stage.world.platform.ask("POST", "/_/services/" + url_encode(act.text()) + "/kill", "");

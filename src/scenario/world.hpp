@@ -29,7 +29,7 @@ class Platform {
 struct World {
   Il il;
   Platform& platform;
-  /// Variables that lead a program to the IL, if those of this process do not.
+  /// Variables that lead a program to the IL.
   std::map<std::string, std::string> contact;
   /// False for an IL that has no swarm behind it.
   bool can_deploy = true;

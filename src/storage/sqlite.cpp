@@ -172,8 +172,9 @@ class Sqlite final : public il::Storage {
     if (const auto piece = job.pieces.next(checkpoint)) {
       database_.atomically([&] {
         // An attempt before a restart may have left pieces under the same head.
-        if (job.pieces.count() == 1)
+        if (job.pieces.count() == 1) {
           database_.run("DELETE FROM checkpoint WHERE head = ?", {checkpoint.head});
+        }
         database_.run("INSERT INTO checkpoint (head, part) VALUES (?, ?)", {checkpoint.head, *piece});
       });
     } else {
