@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from backups import Persistence, commit, create, data_in, put
+from backups import Persistence, commit, create, data_in, exported, put
 from cluster import BROKEN, migrate
 from etcd import Etcd, encoded
 from harness import BUILD, Afd, exchange, make_certificates, run, service, until
@@ -233,6 +233,18 @@ def test_a_restored_snapshot_begins_a_new_epoch(nodes, etcd, tmp_path, when):
         }
         assert il_id == before.il_id and epoch not in epochs
         epochs.add(epoch)
+
+
+def test_a_restored_snapshot_does_not_replace_a_newer_backup(nodes, etcd, cleanup, tmp_path):
+    a, b, _ = nodes
+    backup = Persistence(b, tmp_path / "volume", tmp_path / "persistence.log").start()
+    cleanup.callback(backup.process.kill)
+    etcd.ctl("snapshot", "save", tmp_path / "snapshot")
+    a.ok("PUT", "/Trips/values/later", 1)
+    backup.until_saved()
+    etcd.restore(tmp_path / "snapshot")
+    (kept,) = until(lambda: backup.sets("kept"))
+    assert exported(backup.stop().volume / kept) == {"Trips": {"later": 1}}
 
 
 def test_an_emptied_etcd_is_not_taken_for_an_empty_il(nodes, etcd):

@@ -1,6 +1,7 @@
 """Several nodes as their clients meet them: one IL, one set of tokens, and fail-over."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -189,6 +190,24 @@ def test_a_folder_serves_one_kind_of_store(own, make_node, etcd, tmp_path):
     assert not (node.folder / "il.db").exists()
 
 
+def test_a_copy_of_a_running_nodes_folder_is_refused(nodes, make_node, etcd):
+    twin = make_node("twin", etcd.url)
+    shutil.copytree(nodes[0].folder, twin.folder)
+    assert "node.json" in twin.refusal() and nodes[0].is_ready()
+    (twin.folder / "node.json").unlink()
+    twin.start()
+    until(lambda: list(nodes[1].members()) == ["a", "b", "c", "twin"])
+
+
+def test_a_node_with_a_new_folder_takes_its_old_place(nodes):
+    a, b, _ = nodes
+    until(lambda: len(b.members()) == 3)
+    a.kill()
+    shutil.rmtree(a.folder)
+    assert a.start().token == b.token
+    until(lambda: [member["Up"] for member in a.cluster()["Members"]] == [True] * 3)
+
+
 def test_settings_come_from_a_file(own, etcd, tmp_path):
     file = tmp_path / "afd.yaml"
     file.write_text(f"etcd: [{etcd.url}]\netcdPrefix: /other/\nnodeName: north\nnoReconcile: true\n")
@@ -200,6 +219,7 @@ def test_settings_come_from_a_file(own, etcd, tmp_path):
 @pytest.mark.parametrize(
     "arguments, named",
     [
+        (["--etcd-prefix", "/other/"], "--etcd"),
         (["--etcd", "ftp://127.0.0.1:1"], "--etcd"),
         (["--etcd", "http://127.0.0.1:1", "--etcd-prefix", ""], "--etcd-prefix"),
         (["--etcd", "https://127.0.0.1:1", "--etcd-cert", "/dev/null"], "--etcd-key"),

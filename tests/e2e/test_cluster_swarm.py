@@ -6,7 +6,7 @@ import time
 import pytest
 
 from backups import create, data_in
-from cluster import leader_of, migrate, without
+from cluster import leader_of, migrate, urls_of, without
 from harness import Afd, job, service, until
 from wire import Wire
 
@@ -77,6 +77,20 @@ def test_a_follower_does_all_that_afctl_asks(managers, lab):
     follower.ctl("adopt", "theirs")
     follower.ctl("delete", "web", "theirs")
     assert lab.names() == set()
+
+
+def test_afctl_apply_outlasts_the_leader_that_it_was_given(managers, lab):
+    leader = leader_of(managers)
+    other, _ = without(managers, leader)
+    until(lambda: len(leader.members()) == 3)
+    applying = leader.start_ctl("apply", "-f", "-", AF_URL=urls_of([leader, other]))
+    applying.stdin.write(json.dumps(service("web", Placement={"Constraints": ["node.labels.ready==yes"]})))
+    applying.stdin.close()
+    until(lambda: "web" in lab.names())
+    leader.kill()
+    lab.docker("node", "update", "--label-add", "ready=yes", "node2")
+    assert applying.wait(60) == 0, applying.stderr.read()
+    assert other.state("web")["Stable"]
 
 
 def test_a_node_without_a_reconciler_or_an_engine_leaves_the_lead_to_one_that_has_both(

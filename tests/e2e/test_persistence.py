@@ -275,7 +275,8 @@ def test_it_outlasts_restarts_of_afd(il, backup, end):
         il.start().ok("PUT", f"/Trips/values/after{number}", number)
         backup.until_saved()
     assert (backup.health, backup.sets("kept")) == ("ok", [])
-    assert exported(backup.stop().volume) == data_in(il)
+    # In etcd, the VOLATILE topic still has its value.
+    assert exported(backup.stop().volume) == {topic: data_in(il)[topic] for topic in DATA}
 
 
 @pytest.mark.parametrize("restore", ["true", "overwrite"])

@@ -431,6 +431,7 @@ def test_stray_entries_stop_no_manager(il, manager, ann, writes):
     ann.write("B", put("/a#x"))
 
 
+@pytest.mark.embedded
 def test_a_restart_of_the_il_empties_only_what_is_not_persisted(il, manager, ann):
     ann.manage("create", "V", persisted=False)
     ann.write("", put("/root#x"))

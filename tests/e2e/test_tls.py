@@ -69,6 +69,7 @@ def test_an_authority_near_its_end_is_renewed_and_old_copies_still_verify(il):
         handshake(il, authority)
 
 
+@pytest.mark.embedded
 def test_a_damaged_key_is_not_replaced(il):
     il.stop()
     (il.folder / "ca.key").write_text("nonsense")
@@ -87,6 +88,7 @@ def test_off_loopback_there_is_only_tls(make_afd, lab, host):
     assert lab.run(*curl, f"http://{target}").endswith('Use https."} 400')
 
 
+@pytest.mark.embedded
 def test_the_operators_certificate_is_served(make_afd, tmp_path):
     ours = make_certificates(tmp_path / "ours", "127.0.0.1")
     authority, chain = ours / "ca.pem", tmp_path / "chain.pem"
