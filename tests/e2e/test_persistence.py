@@ -511,6 +511,8 @@ def test_a_full_disk_is_unhealthy_and_damages_nothing(il, backup, tmp_path, mode
         for number in range(40):
             commit(il, [put(topic, f"big{number}", "x" * 50_000) for topic in DATA])
         backup.until(lambda: "full" in backup.health)
+        # The report is on its way when the health changes.
+        backup.until(lambda: "full" in backup.report["Message"])
         reports = il.events("AFBackups")
         later = [reports.states_until(lambda report: True)[0] for _ in range(3)]
         shown = il.ctl("backup", code=1).stdout
