@@ -19,6 +19,7 @@ add_link_options(LINKER:--as-needed)
 
 include(GNUInstallDirs)
 
+find_package(absl REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)

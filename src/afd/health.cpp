@@ -44,12 +44,12 @@ void add_cluster(Metrics& metrics, const ClusterView& cluster) {
 }
 
 void add_backups(Metrics& metrics, const il::State& state, Time now) {
-  for (const auto& [name, report] : state.find(lower(il::backups_topic))->entries) {
+  for (const EntryPtr& report : state.find(lower(il::backups_topic))->entries) {
     const Json value = json_of(report->value);
     if (dig(value, "State").is_null()) continue;
     const auto age = std::chrono::floor<std::chrono::seconds>(std::max(now, report->time) - report->time);
     metrics.add("af_backup_age_seconds", "Since a persistence service last reported.", age.count(),
-                {{"name", name}, {"state", text_of(dig(value, "State"))}});
+                {{"name", report->key}, {"state", text_of(dig(value, "State"))}});
   }
 }
 

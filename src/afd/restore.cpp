@@ -55,7 +55,8 @@ void hold_services(il::State& state, Revision revision, Time now) {
     state.restore(
         {list, {std::make_shared<const Entry>(Entry{key, std::move(value), revision, now, "afd"})}});
   };
-  for (const auto& [name, entry] : state.find(lower(topic::desired))->entries) {
+  for (const EntryPtr& entry : state.find(lower(topic::desired))->entries) {
+    const std::string& name = entry->key;
     reconcile::Record record = reconcile::parse_record(state.get(topic::records, name));
     record.restored_at = revision;
     record.needs_credentials = state.get(il::tokens_topic, reconcile::grant_key(name)) != nullptr;

@@ -2,6 +2,8 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
+
 namespace af {
 namespace {
 
@@ -12,6 +14,9 @@ template <class Use>
 bool with_document(std::string_view text, Use use) {
   constexpr std::size_t reused_bytes = 64 << 10;
   constexpr std::size_t ordinary_nesting = max_nesting / 2;
+  // simdjson takes some 30 bytes for each value, which an endless list of zeros must not multiply.
+  constexpr std::ptrdiff_t most_values = 1'000'000;
+  if (std::ssize(text) > 2 * most_values && std::ranges::count(text, ',') > most_values) return false;
   // A parser keeps its buffers, so only a small one is kept.
   thread_local dom::parser reused;
   dom::parser large;

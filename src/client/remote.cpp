@@ -47,7 +47,6 @@ struct Call {
 struct Watch {
   WatchRequest request;
   Watcher watcher;
-  Update parts;
   /// On the present connection.
   std::uint64_t id = 0;
 };
@@ -66,6 +65,9 @@ struct Link {
   /// The first call that has not been sent on it.
   std::uint64_t unsent = 0;
   int silent_seconds = 0;
+  /// The last one, whether or not its watch is still there; and whether that is whole.
+  Result<Update> update;
+  bool has_whole_update = true;
 };
 using LinkPtr = std::shared_ptr<Link>;
 
@@ -167,11 +169,11 @@ class Remote final : public Client {
 
   void start_watch(const WatchPtr& watch) {
     watch->id = ++last_id_;
-    watch->parts = {};
     watches_.emplace(watch->id, watch);
     if (!is_ready()) return;
     auto& frame = sent_.fresh<wire::Request>();
     wire::encode(watch->request, *frame.mutable_watch());
+    frame.mutable_watch()->set_takes_same_update(true);
     send(watch->id, frame);
   }
 
@@ -263,8 +265,11 @@ class Remote final : public Client {
   void take(wire::Answer& answer) {
     if (const auto call = calls_.find(answer.id()); call != calls_.end()) {
       take_result(call, answer);
-    } else if (const auto watch = watches_.find(answer.id()); watch != watches_.end()) {
-      take_update(WatchPtr(watch->second), answer);
+    } else if (answer.has_update() || answer.has_same_update()) {
+      take_update(answer);
+    } else if (const auto ended =
+                   answer.has_error() ? watches_.extract(answer.id()) : decltype(watches_)::node_type()) {
+      ended.mapped()->watcher(wire::decode(*answer.mutable_error()));
     } else if (answer.has_hello()) {
       greet(answer.hello());
     } else if (answer.has_members()) {
@@ -315,18 +320,25 @@ class Remote final : public Client {
     }
   }
 
-  void take_update(const WatchPtr& watch, wire::Answer& answer) {
-    if (answer.has_error()) {
-      watches_.erase(watch->id);
-      return watch->watcher(wire::decode(*answer.mutable_error()));
+  /// The parts of a long one follow each other.
+  void take_update(wire::Answer& answer) {
+    const LinkPtr link = link_;
+    Update& update = *link->update;
+    if (answer.has_update()) {
+      if (std::exchange(link->has_whole_update, !answer.more())) update.events.clear();
+      for (wire::Event& event : *answer.mutable_update()->mutable_events()) {
+        update.events.push_back(wire::decode(event));
+      }
+      if (answer.more()) return;
+      update.cursor = wire::decode(answer.update().cursor());
+      update.snapshot = answer.update().snapshot();
     }
-    for (wire::Event& event : *answer.mutable_update()->mutable_events()) {
-      watch->parts.events.push_back(wire::decode(event));
+    if (const auto found = watches_.find(answer.id()); found != watches_.end()) {
+      const WatchPtr watch = found->second;
+      watch->request.after = update.cursor;
+      watch->watcher(link->update);
     }
-    if (answer.more()) return;
-    watch->request.after = watch->parts.cursor = wire::decode(answer.update().cursor());
-    watch->parts.snapshot = answer.update().snapshot();
-    watch->watcher(std::exchange(watch->parts, {}));
+    if (update.events.size() > 1) update = {};
   }
 
   /// Ends a call that has had no answer.

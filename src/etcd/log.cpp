@@ -73,7 +73,7 @@ Duration Log::patience_for(const Append& append) const {
 void Log::stage(const AppendPtr& append) {
   const Record& record = append->record;
   // With a record in the inbox it has lost already, and is told so once that is taken.
-  if (append != append_ || !inbox_.empty()) return;
+  if (append != append_ || append->is_in_line || !inbox_.empty()) return;
   if (const Duration wait = turns_.wait_of(node_, loop_.instant()); wait > Duration{}) {
     append->hold = loop_.after(wait, [this] { stage(AppendPtr(append_)); });
     return;
@@ -120,7 +120,7 @@ void Log::swap_head(const AppendPtr& append) {
 }
 
 void Log::fail(const AppendPtr& append, const Error& error) {
-  if (append != append_ || is_lost_) return;
+  if (append != append_ || append->is_in_line || is_lost_) return;
   if (error.code == Code::storage_full) {
     upkeep_.make_room();
     return finish(Error{Code::storage_full, "etcd's quota is full. Nothing was written."});
@@ -141,16 +141,27 @@ void Log::finish(const il::AppendResult& result) {
     client_.run({.then = {Erase{layout_.chunks(ended->record.position)}}}, [](const auto&) {});
   }
   losses_ = is_overtaken ? losses_ + 1 : 0;
-  // One that is overtaken before it is even sent has no other way into the line.
-  const bool asks =
-      is_overtaken && (losses_ >= 4 || ended->record.batch.size() > costly_bytes || evaluation_ > 5ms);
-  if (asks) client_.run({.then = {request_for_turn(patience_for(*ended))}}, [](const auto&) {});
   const Instant began = loop_.instant();
   ended->done(result);
   evaluation_ = is_overtaken && append_ ? loop_.instant() - began : Duration{};
   if (append_) return;
   losses_ = 0;
-  if (asks) client_.run({.then = {request_for_turn({})}}, [](const auto&) {});
+  if (ended->is_in_line) client_.run({.then = {request_for_turn({})}}, [](const auto&) {});
+}
+
+/// A batch that is slow to evaluate, or keeps losing, gets in line and lets the others come to rest first.
+/// Else it would be evaluated again for each record that comes.
+void Log::overtake() {
+  if (append_->is_in_line) return;
+  const bool is_costly = append_->record.batch.size() > costly_bytes || evaluation_ > 5ms;
+  if (!is_costly && losses_ < 4) return finish(il::Overtaken{});
+  append_->is_in_line = true;
+  append_->hold = nullptr;
+  client_.run({.then = {request_for_turn(patience_for(*append_))}}, [this, append = append_](const auto&) {
+    catch_up([this, append](const auto&) {
+      if (append == append_) finish(il::Overtaken{});
+    });
+  });
 }
 
 void Log::checkpoint(il::Checkpoint checkpoint, Done<> done) {
@@ -203,7 +214,7 @@ void Log::drain() {
     is_own ? finish(il::Appended{}) : follower_(storage::decode_batch(record.batch));
   }
   if (is_lost_) return;
-  if (append_ && append_->record.previous != position_.stamp) finish(il::Overtaken{});
+  if (append_ && append_->record.previous != position_.stamp) overtake();
   while (!behind_.empty() && behind_.begin()->first <= position_.head) {
     behind_.extract(behind_.begin()).mapped()({});
   }

@@ -38,12 +38,15 @@ class Log final : public il::Storage {
     std::function<void(il::AppendResult)> done;
     std::size_t staged = 0;
     Handle hold;
+    /// It has lost, and is told so when its turn has come.
+    bool is_in_line = false;
   };
   using AppendPtr = std::shared_ptr<Append>;
 
   void stage(const AppendPtr& append);
   void swap_head(const AppendPtr& append);
   void fail(const AppendPtr& append, const Error& error);
+  void overtake();
   void finish(const il::AppendResult& result);
   Put request_for_turn(Duration patience) const;
   Duration patience_for(const Append& append) const;

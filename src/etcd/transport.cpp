@@ -18,16 +18,14 @@ namespace {
 
 Failure failure_of(const grpc::Status& status) {
   using Kind = Failure::Kind;
-  const std::string message = printable(status.error_message());
+  std::string message = printable(status.error_message());
   const auto says = [&](std::string_view part) { return contains(message, part); };
+  if (says("Endpoint read failed")) message += "; if it wants a client certificate, give --etcd-cert";
   if (says("database space exceeded")) return {Kind::full, message};
   if (says("no leader") || says("failed to connect") || says("too many requests") || says("DNS resolution")) {
     return {Kind::not_taken, message};
   }
   if (says("invalid auth token") || says("revision of auth store is old")) return {Kind::logged_out, message};
-  if (says("Endpoint read failed")) {
-    return {Kind::unknown, message + "; if it wants a client certificate, give --etcd-cert"};
-  }
   switch (status.error_code()) {
     case grpc::OUT_OF_RANGE:
       return {Kind::compacted, message};

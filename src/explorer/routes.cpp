@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "base/crypto.hpp"
+
 #include <filesystem>
 
 namespace af::explorer {
@@ -26,12 +28,15 @@ void serve_file(const std::string& name, const gateway::ExchangePtr& exchange) {
   if (file == files.end() || type == types.end()) {
     throw Error{Code::not_found, "The Explorer has no such file."};
   }
-  exchange->reply({200,
-                   std::string(file->second),
+  const std::string tag = '"' + fingerprint(file->second) + '"';
+  const bool is_known = exchange->request.header("If-None-Match") == tag;
+  exchange->reply({is_known ? 304 : 200,
+                   is_known ? "" : std::string(file->second),
                    type->second,
                    {{"Content-Security-Policy", policy},
                     {"Referrer-Policy", "no-referrer"},
-                    {"Cache-Control", "no-cache"}}});
+                    {"Cache-Control", "no-cache"},
+                    {"ETag", tag}}});
 }
 
 /// Relative, so that it holds behind a proxy that adds a path.

@@ -41,7 +41,14 @@ void Outbox::add_listing(std::uint64_t id, Listing listing) {
   pieces_.push_back({.id = id, .listing = std::move(listing), .next = next, .weight = weight});
 }
 
-void Outbox::add_update(std::uint64_t id, const Update& update) {
+void Outbox::add_update(std::uint64_t id, const Update& update, bool may_refer) {
+  // An entry belongs to one event of one transaction.
+  const bool is_single = update.events.size() == 1 && !update.snapshot;
+  const EntryPtr* entry = is_single ? &update.events[0].entry : nullptr;
+  if (may_refer && is_single && !last_entry_.owner_before(*entry) && !entry->owner_before(last_entry_)) {
+    return add(id, [](wire::Answer& answer) { answer.set_same_update(true); });
+  }
+  last_entry_ = is_single ? *entry : nullptr;
   std::size_t next = 0;
   add(id, [&](wire::Answer& answer) { next = encode_some(update, 0, part_bytes, answer); });
   if (next == update.events.size()) return;

@@ -26,7 +26,8 @@ class Outbox {
     bytes_ += frames.size() - before;
   }
   void add_listing(std::uint64_t id, Listing listing);
-  void add_update(std::uint64_t id, const Update& update);
+  /// With `may_refer`, one that equals the last is not spelt out again.
+  void add_update(std::uint64_t id, const Update& update, bool may_refer);
 
   /// The next whole frames; none if there is nothing to send.
   std::string take();
@@ -50,6 +51,8 @@ class Outbox {
     bool is_long() const { return id != 0; }
   };
 
+  /// The one event of the last update, if that was such a one.
+  std::weak_ptr<const Entry> last_entry_;
   std::deque<Piece> pieces_;
   std::size_t bytes_ = 0;
   std::size_t pinned_bytes_ = 0;

@@ -223,7 +223,7 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     } else if (request.has_commit()) {
       commit(id, *request.mutable_commit(), size);
     } else if (request.has_watch()) {
-      watch(id, wire::decode(*request.mutable_watch()));
+      watch(id, wire::decode(*request.mutable_watch()), request.watch().takes_same_update());
     } else {
       fail(id, {Code::invalid, "The request has no call that this afd knows."}, {});
     }
@@ -270,20 +270,20 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     caller->client->commit(std::move(*transaction), std::move(answer));
   }
 
-  void watch(std::uint64_t id, WatchRequest request) {
+  void watch(std::uint64_t id, WatchRequest request, bool may_refer) {
     tend_feeds();
     if (feeds_.contains(id)) return end_with({Code::invalid, "The id is that of an open watch."});
     if (feeds_.size() >= limit::watches) {
       return fail(
           id, {Code::too_large, fmt::format("A connection may have up to {} watches.", limit::watches)}, {});
     }
-    const auto deliver =
-        [this, id, what = "watch " + join(request.topics).substr(0, 200)](const Result<Update>& update) {
-          if (is_closed_) return;
-          update ? outbox_.add_update(id, *update) : fail(id, update.error(), what);
-          has_idle_feeds_ |= !update;
-          wake();
-        };
+    const auto deliver = [this, id, may_refer, what = "watch " + join(request.topics).substr(0, 200)](
+                             const Result<Update>& update) {
+      if (is_closed_) return;
+      update ? outbox_.add_update(id, *update, may_refer) : fail(id, update.error(), what);
+      has_idle_feeds_ |= !update;
+      wake();
+    };
     const auto is_behind = [this] {
       const bool is_full = outbox_.bytes() > most_unsent_bytes ||
                            (outbox_.bytes() > unsent_for_requests && !caller->check_budget());

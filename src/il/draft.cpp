@@ -21,9 +21,7 @@ const TopicConfig* Draft::topic(std::string_view name) {
 }
 
 EntryPtr Draft::in_base(const Overlay& source, std::string_view key) {
-  if (source.base == nullptr) return nullptr;
-  const auto found = source.base->entries.find(key);
-  return found == source.base->entries.end() ? nullptr : found->second;
+  return source.base == nullptr ? nullptr : source.base->find(key);
 }
 
 EntryPtr Draft::get(std::string_view topic, std::string_view key) {
@@ -50,8 +48,8 @@ std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefi
   std::vector<EntryPtr> entries;
   if (source.base != nullptr) {
     const auto& stored = source.base->entries;
-    for (auto at = stored.lower_bound(prefix); at != stored.end() && at->first.starts_with(prefix); ++at) {
-      if (!source.slots.contains(at->first)) entries.push_back(at->second);
+    for (auto at = stored.lower_bound(prefix); at != stored.end() && (*at)->key.starts_with(prefix); ++at) {
+      if (!source.slots.contains((*at)->key)) entries.push_back(*at);
     }
   }
   const auto from_base = std::ssize(entries);

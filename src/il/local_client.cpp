@@ -21,8 +21,7 @@ class Store::LocalClient final : public Client {
     if (!source) return done(source.error());
     const std::string& name = (*source)->config.name;
     const Topic* named = id == topics_id ? state.find(state.id_of(key)) : nullptr;
-    const auto found = (*source)->entries.find(named != nullptr ? named->config.name : key);
-    EntryPtr entry = found != (*source)->entries.end() ? found->second : nullptr;
+    EntryPtr entry = (*source)->find(named != nullptr ? named->config.name : key);
     if (!sees_key(state, *principal_, id, key, entry.get())) return done(not_yours(*principal_, name, key));
     if (entry) return done(std::move(entry));
     done(Error{Code::not_found, "The topic " + name + " has no key " + quote(key) + ".", "", key});
@@ -39,11 +38,11 @@ class Store::LocalClient final : public Client {
     auto at =
         range.after < range.prefix ? entries.lower_bound(range.prefix) : entries.upper_bound(range.after);
     for (std::size_t bytes = 0; bytes < range.bytes && at != entries.end() &&
-                                at->first.starts_with(range.prefix) && listing.entries.size() < range.limit;
+                                (*at)->key.starts_with(range.prefix) && listing.entries.size() < range.limit;
          ++at) {
-      if (!is_partial || sees_key(state, *principal_, id, at->first, at->second.get())) {
-        listing.entries.push_back(at->second);
-        bytes += at->second->value.size();
+      if (!is_partial || sees_key(state, *principal_, id, (*at)->key, at->get())) {
+        listing.entries.push_back(*at);
+        bytes += (*at)->value.size();
       }
     }
     done(std::move(listing));

@@ -20,8 +20,8 @@ State::State(Rules rules) : rules_(std::move(rules)) {
     for (const std::string& alias : topic.aliases) aliases_[lower(alias)] = id;
     topics_[id].config = topic.config;
     // These entries come from the program, not from the log, and belong to the very first revision.
-    list.entries[topic.config.name] =
-        std::make_shared<const Entry>(Entry{topic.config.name, to_text(topic.config), 1, {}, "afd"});
+    list.entries.insert(
+        std::make_shared<const Entry>(Entry{topic.config.name, to_text(topic.config), 1, {}, "afd"}));
   }
 }
 
@@ -43,9 +43,7 @@ const BuiltIn* State::built_in(const std::string& id) const {
 
 EntryPtr State::get(std::string_view topic, std::string_view key) const {
   const Topic* source = find(id_of(topic));
-  if (source == nullptr) return nullptr;
-  const auto found = source->entries.find(key);
-  return found == source->entries.end() ? nullptr : found->second;
+  return source == nullptr ? nullptr : source->find(key);
 }
 
 std::optional<MessageType> State::type_of(std::string_view topic) const {
@@ -66,9 +64,14 @@ void State::seed() {
 }
 
 void State::put(Topic& topic, const EntryPtr& entry) {
-  EntryPtr& place = topic.entries.try_emplace(topic.entries.end(), entry->key)->second;
-  bytes_ = bytes_ + weight_of(*entry) - (place ? weight_of(*place) : 0);
-  place = entry;
+  // A checkpoint comes in key order, hence the hint.
+  const std::size_t before = topic.entries.size();
+  const auto place = topic.entries.insert(topic.entries.end(), entry);
+  bytes_ += weight_of(*entry);
+  // The key stays the same, and so the order.
+  if (topic.entries.size() == before) {
+    bytes_ -= weight_of(*std::exchange(const_cast<EntryPtr&>(*place), entry));
+  }
   if (topic.config.name == topics_topic) {
     topics_[lower(entry->key)].config = *parse_topic_config(entry->key, entry->value);
   }
@@ -77,12 +80,12 @@ void State::put(Topic& topic, const EntryPtr& entry) {
 void State::apply(const Event& event) {
   const std::string id = lower(event.topic);
   if (event.kind == Event::Kind::drop) {
-    for (const auto& [key, entry] : topics_.at(id).entries) bytes_ -= weight_of(*entry);
+    for (const EntryPtr& entry : topics_.at(id).entries) bytes_ -= weight_of(*entry);
     topics_.erase(id);
   } else if (event.kind == Event::Kind::put) {
     put(topics_.at(id), event.entry);
-  } else if (const auto erased = topics_.at(id).entries.extract(event.entry->key)) {
-    bytes_ -= weight_of(*erased.mapped());
+  } else if (const auto erased = topics_.at(id).entries.extract(event.entry)) {
+    bytes_ -= weight_of(*erased.value());
   }
 }
 
@@ -99,8 +102,8 @@ std::vector<Checkpoint::Part> State::parts(bool with_volatile) const {
     Checkpoint::Part& part =
         is_list ? parts.front() : parts.emplace_back(Checkpoint::Part{topic.config.name});
     part.entries.reserve(topic.entries.size());
-    for (const auto& [key, entry] : topic.entries) {
-      if (!is_list || built_in(lower(key)) == nullptr) part.entries.push_back(entry);
+    for (const EntryPtr& entry : topic.entries) {
+      if (!is_list || built_in(lower(entry->key)) == nullptr) part.entries.push_back(entry);
     }
   }
   return parts;
@@ -108,7 +111,8 @@ std::vector<Checkpoint::Part> State::parts(bool with_volatile) const {
 
 Error no_such_topic(const State& state, const Principal& principal, std::string_view name) {
   std::vector<std::string> names;
-  for (const auto& [key, entry] : state.find(std::string(topics_id))->entries) {
+  for (const EntryPtr& entry : state.find(std::string(topics_id))->entries) {
+    const std::string& key = entry->key;
     if (names.size() == 200) break;
     if (may_read(state, principal, lower(key)) && !equal_ignoring_case(key, name)) names.push_back(key);
   }

@@ -234,11 +234,11 @@ void Store::expire_receipts() {
   constexpr std::size_t most = limit::operations / 2;
   Transaction expiry;
   for (const char* topic : {receipts_topic, volatile_receipts_topic}) {
-    for (const auto& [key, receipt] : state_.find(lower(topic))->entries) {
+    for (const EntryPtr& receipt : state_.find(lower(topic))->entries) {
       const bool expired = loop_.now() - receipt->time >= options_.receipt_lifetime;
       // The condition spares a slot that is used again meanwhile.
       if (expired && expiry.operations.size() < most) {
-        expiry.require(topic, key, receipt->revision).erase(topic, key);
+        expiry.require(topic, receipt->key, receipt->revision).erase(topic, receipt->key);
       }
     }
   }

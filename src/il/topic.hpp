@@ -1,6 +1,7 @@
 #pragma once
 
-#include <map>
+#include <absl/container/btree_set.h>
+
 #include <string>
 #include <string_view>
 
@@ -44,9 +45,26 @@ Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view 
 /// With every field spelt out.
 std::string to_text(const TopicConfig& config);
 
+struct ByKey {
+  using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  static std::string_view key_of(std::string_view key) { return key; }
+  static std::string_view key_of(const EntryPtr& entry) { return entry->key; }
+  template <class A, class B>
+  bool operator()(const A& a, const B& b) const {
+    return key_of(a) < key_of(b);
+  }
+};
+
 struct Topic {
   TopicConfig config;
-  std::map<std::string, EntryPtr, std::less<>> entries;
+  /// A B-tree takes a fifth of the memory of a `std::map`. Each change invalidates its iterators.
+  absl::btree_set<EntryPtr, ByKey> entries;
+
+  /// Null if there is no such key.
+  EntryPtr find(std::string_view key) const {
+    const auto found = entries.find(key);
+    return found == entries.end() ? nullptr : *found;
+  }
 };
 
 }  // namespace af::il

@@ -82,8 +82,8 @@ Update Watches::snapshot(const Watch& watch, Cursor now) const {
     const auto [first, last] = watch.key.empty() ? std::pair(topic.entries.begin(), topic.entries.end())
                                                  : topic.entries.equal_range(watch.key);
     for (auto at = first; at != last; ++at) {
-      if (is_partial && !sees_key(state_, *watch.principal, id, at->first, at->second.get())) continue;
-      update.events.push_back({Event::Kind::put, topic.config.name, at->second});
+      if (is_partial && !sees_key(state_, *watch.principal, id, (*at)->key, at->get())) continue;
+      update.events.push_back({Event::Kind::put, topic.config.name, *at});
     }
   }
   return update;
@@ -165,20 +165,36 @@ void Watches::remove(const WatchPtr& watch) {
   }
 }
 
+template <class Take>
+void Watches::for_each_concerned(const Event& event, Take take) const {
+  const std::string id = lower(event.topic);
+  for (const std::string& key : {id, keyed(id, event.entry->key), std::string(any_topic)}) {
+    const auto listed = index_.find(key);
+    if (listed == index_.end()) continue;
+    const bool is_any = key == any_topic;
+    for (const WatchPtr& watch : listed->second) {
+      if ((!is_any || watch->covers(event)) && shows(*watch, id, event)) take(watch);
+    }
+  }
+}
+
+/// The usual case, in which all watchers get the very same update.
+void Watches::deliver_single(const Change& change, std::uint64_t epoch) {
+  std::vector<WatchPtr> due;
+  for_each_concerned(change.events[0], [&](const WatchPtr& watch) { due.push_back(watch); });
+  if (due.empty()) return;
+  const Result<Update> update = Update{{epoch, change.revision}, false, change.events};
+  for (const WatchPtr& watch : due) {
+    if (!watch->ended) watch->watcher(update);
+  }
+}
+
 void Watches::deliver(const Change& change, std::uint64_t epoch) {
+  if (change.events.size() == 1) return deliver_single(change, epoch);
   // Gathered first, since a watcher may add or end watches.
   std::unordered_map<WatchPtr, std::vector<Event>> due;
   for (const Event& event : change.events) {
-    const std::string id = lower(event.topic);
-    for (const std::string& key : {id, keyed(id, event.entry->key), std::string(any_topic)}) {
-      const auto listed = index_.find(key);
-      if (listed == index_.end()) continue;
-      for (const WatchPtr& watch : listed->second) {
-        if ((key != any_topic || watch->covers(event)) && shows(*watch, id, event)) {
-          due[watch].push_back(event);
-        }
-      }
-    }
+    for_each_concerned(event, [&](const WatchPtr& watch) { due[watch].push_back(event); });
   }
   for (auto& [watch, events] : due) {
     if (!watch->ended) watch->watcher(Update{{epoch, change.revision}, false, std::move(events)});

@@ -52,6 +52,9 @@ class Watches {
   bool shows(const Watch& watch, const std::string& id, const Event& event) const;
   Update snapshot(const Watch& watch, Cursor now) const;
   Result<std::vector<Update>> replay(const Watch& watch, Cursor after, Cursor now) const;
+  template <class Take>
+  void for_each_concerned(const Event& event, Take take) const;
+  void deliver_single(const Change& change, std::uint64_t epoch);
   void deliver(const Change& change, std::uint64_t epoch);
   void remove(const WatchPtr& watch);
 

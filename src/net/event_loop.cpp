@@ -22,7 +22,21 @@ Instant EventLoop::instant() const {
 }
 
 void EventLoop::post(std::function<void()> work) {
-  boost::asio::post(*context_, std::move(work));
+  if (context_->get_executor().running_in_this_thread()) return boost::asio::post(*context_, std::move(work));
+  std::unique_lock lock(mutex_);
+  mail_.push_back(std::move(work));
+  if (mail_.size() > 1) return;
+  lock.unlock();
+  boost::asio::post(*context_, [this] { run_mail(); });
+}
+
+void EventLoop::run_mail() {
+  taken_.clear();
+  {
+    const std::lock_guard lock(mutex_);
+    taken_.swap(mail_);
+  }
+  for (std::function<void()>& work : taken_) std::exchange(work, nullptr)();
 }
 
 Handle EventLoop::after(Duration delay, std::function<void()> work) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "base/loop.hpp"
 
@@ -29,7 +31,13 @@ class EventLoop final : public Loop {
   boost::asio::io_context& context() { return *context_; }
 
  private:
+  void run_mail();
+
   std::unique_ptr<boost::asio::io_context> context_;
+  /// What other threads have posted. One wake-up brings all of it.
+  std::mutex mutex_;
+  std::vector<std::function<void()>> mail_;
+  std::vector<std::function<void()>> taken_;
 };
 
 }  // namespace af::net

@@ -79,6 +79,9 @@ void put_secret(const Context& context, const ExchangePtr& exchange) {
   if (exchange->request.body.empty()) {
     throw Error{Code::invalid, "The body is the secret's value, and Swarm takes no empty one."};
   }
+  if (exchange->request.body.size() > limit::value_bytes) {
+    throw Error{Code::too_large, "A secret may have up to 511999 bytes, which is Swarm's limit."};
+  }
   Json secret = {{"Kind", "Secret"}, {"Name", name}, {"Data", base64_encode(exchange->request.body)}};
   // A new value alone does not take the secret out of its stack.
   const std::string* stack = context.catalog.stack_of(spec::Kind::secret, name);

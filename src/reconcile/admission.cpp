@@ -25,13 +25,17 @@ std::optional<Verdict> unmet_dependency(const View& view) {
     // Without a check, a moment of running says little, and an update that follows it cannot be taken back.
     const bool must_last = view.live() != nullptr && !spec::has_health_check(other.desired->blueprint.spec);
     const bool runs = state == State::running && !is_job && (other.status->stable || !must_last);
-    if (exists && (state == State::completed || runs)) continue;
+    const bool is_tested = !other.desired->blueprint.spec.contains("Test") || other.status->test == "PASS";
+    if (exists && is_tested && (state == State::completed || runs)) continue;
     if (other.status->is_failure()) {
       return Verdict{State::waiting, "DependencyFailed",
                      fmt::format("It depends on {}, which is {}. Mend that first.", name, name_of(state))};
     }
     return Verdict{State::waiting, "DependencyNotReady",
-                   fmt::format("It waits for {} to {}.", name, is_job ? "complete" : "run")};
+                   fmt::format("It waits for {} to {}.", name,
+                               !other.status->test.empty() && !is_tested ? "pass its installation test"
+                               : is_job                                  ? "complete"
+                                                                         : "run")};
   }
   return std::nullopt;
 }

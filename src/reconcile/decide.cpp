@@ -1,5 +1,7 @@
 #include "reconcile/decide.hpp"
 
+#include <algorithm>
+
 #include "reconcile/ownership.hpp"
 #include "reconcile/plan.hpp"
 #include "reconcile/restored.hpp"
@@ -16,10 +18,28 @@ Tally nothing_seen(const View& view) {
   return {.desired = desired ? spec::replicas_of(desired->blueprint.spec) : 0};
 }
 
+/// Docker 20.10 lets a removed job's containers run on. So a job is first made to want none.
+Action removal_of(const View& view, const swarm::Service& live) {
+  if (!spec::is_job(live.normal) ||
+      std::ranges::none_of(view.swarm.tasks_of(live.id), &swarm::Task::is_wanted)) {
+    return RemoveService{live.id};
+  }
+  const Json present = json_of(live.spec_text);
+  Json halted = present;
+  if (spec::is_global(live.normal)) {
+    halted["TaskTemplate"]["Placement"]["Constraints"] = {"node.id==none"};
+  } else {
+    halted["Mode"]["ReplicatedJob"] = {{"MaxConcurrent", 0}, {"TotalCompletions", 0}};
+  }
+  if (halted == present) return {};
+  halted["TaskTemplate"].emplace("Placement", Json::object());
+  return UpdateService{live.id, live.version, halted, "ending its instances, as its key was deleted"};
+}
+
 void decide_removal(const View& view, Standing standing, Decision& decision) {
   const Record& record = decision.record;
   if (standing == Standing::doomed && stopping_dependents(view, record).empty()) {
-    decision.action = RemoveService{record.tombstone.service_id};
+    decision.action = removal_of(view, *view.live());
   }
   decision.follow = record.tombstone.service_id;
   Verdict verdict = verdict_on_removal(view, record);

@@ -221,9 +221,9 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
                       dossier.desired ? dossier.desired->blueprint.revision : Condition::absent);
   transaction.require(topic::records, name, dossier.record_revision);
 
-  const bool is_news =
-      publishes && status &&
-      (!dossier.status || status->state != dossier.status->state || status->reason != dossier.status->reason);
+  const bool is_news = publishes && status &&
+                       (!dossier.status || status->state != dossier.status->state ||
+                        status->reason != dossier.status->reason || status->test != dossier.status->test);
   work.storing = true;
   ++commits_under_way_;
   client_.commit(
@@ -232,7 +232,11 @@ void Reconciler::store(const std::string& name, Work& work, const Decision& deci
         --commits_under_way_;
         Work& stored = work_[name];
         stored.storing = false;
-        if (commit && news) journal_.add(name, news->revision, name_of(news->state), news->message);
+        if (commit && news) {
+          const bool has_passed = news->test == "PASS" && news->message.empty();
+          journal_.add(name, news->revision, name_of(news->state),
+                       has_passed ? "Its installation test has passed." : news->message);
+        }
         if (commit || commit.error().code == Code::condition_failed) {
           touch(name);
         } else {
@@ -274,23 +278,24 @@ void Reconciler::act(const std::string& name, Work& work, const Action& action) 
 
 void Reconciler::write(const std::string& name, const Action& action) {
   const auto reporting = [&](std::string_view what, const std::string& why, const std::string& known_id) {
-    return lifetime_.guard(
-        [this, name, what, why, id = known_id, revision = work_[name].revision](const auto& result) mutable {
-          if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>) {
-            id = result ? *result : "";
-          }
-          Work& work = work_[name];
-          const std::string trouble_before = work.notes.trouble;
-          work.attempts.note(result ? nullptr : &result.error(), loop_.instant(), work.notes);
-          if (result) journal_.add(name, revision, what, why);
-          if (!work.notes.trouble.empty() && work.notes.trouble != trouble_before) {
-            journal_.add(name, revision, "Error", work.notes.trouble);
-          }
-          // Even a write that failed may have taken effect.
-          work.blind = true;
-          observer_.reread(name, id);
-          release(name, writes_);
-        });
+    return lifetime_.guard([this, name, what, why,
+                            subject = test_jobs_.contains(name) ? test_jobs_.at(name) : name, id = known_id,
+                            revision = work_[name].revision](const auto& result) mutable {
+      if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>) {
+        id = result ? *result : "";
+      }
+      Work& work = work_[name];
+      const std::string trouble_before = work.notes.trouble;
+      work.attempts.note(result ? nullptr : &result.error(), loop_.instant(), work.notes);
+      if (result) journal_.add(subject, revision, what, why);
+      if (!work.notes.trouble.empty() && work.notes.trouble != trouble_before) {
+        journal_.add(name, revision, "Error", work.notes.trouble);
+      }
+      // Even a write that failed may have taken effect.
+      work.blind = true;
+      observer_.reread(name, id);
+      release(name, writes_);
+    });
   };
   if (const auto* create = std::get_if<CreateService>(&action)) {
     writer_.create(spec::Kind::service, create->body, reporting("Created", create->why, ""));

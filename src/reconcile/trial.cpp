@@ -48,7 +48,8 @@ Target job_target(const std::string& name, const Json& test, const Target& servi
   }
   return {.service = {{"Name", name},
                       {"TaskTemplate", spec::normalise_observed(spec::task_schema(), task)},
-                      {"Mode", {{"ReplicatedJob", {{"MaxConcurrent", 1}, {"TotalCompletions", 1}}}}},
+                      // Not a job of Swarm's: Docker 20.10 leaves a removed job's containers behind.
+                      {"Mode", {{"Replicated", {{"Replicas", 1}}}}},
                       {"EndpointSpec", {{"Mode", "dnsrr"}}}},
           .file_ids = service.file_ids};
 }

@@ -293,6 +293,10 @@ class Reader {
     const auto has = [&](const char* name) { return node.find(name) != nullptr; };
     const std::string& verb = step.verb;
     if (has("else") && !has("if")) return "else needs if.";
+    if (has("bounds") && inside.starts_with("teardown")) return "A teardown has no bounds.";
+    if (verb == "never" && has("value") && step.parts["value"].is_null()) {
+      return "never has an empty value. Leave it out, or write {$exactly: null}.";
+    }
     if (has("value") && has("absent")) return "Give either value or absent.";
     if (verb == "interleave" && (inside != "run" || has("if") || std::exchange(interleaves_, true))) {
       return "A scenario can have one interleave, directly under run and without if.";

@@ -87,6 +87,8 @@ void act_out(Stage& stage, Player& player, Outcome& outcome) {
       catch_up(player);
     }
     await_dummies(player);
+    catch_up(player);
+    await_stand_ins(player);
   });
   stage.end_standing();
 }

@@ -74,6 +74,8 @@ class Stage {
   Monitor<std::map<std::string, Barrier>> barriers;
   Monitor<std::map<const Step*, Loop>> loops;
   Monitor<Dummies> dummies;
+  /// Those that stand-ins have yet to answer.
+  Monitor<std::size_t> open_requests;
   Monitor<std::map<std::string, std::shared_ptr<Program>>> programs;
 
  private:

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "il/topic.hpp"
 #include "scenario/steps.hpp"
 #include "scenario/variables.hpp"
@@ -39,7 +40,9 @@ class StandIn {
     pending_.change([&](auto& pending) {
       if (!update) return pending.push_back(update.error());
       for (const Event& event : update->events) {
-        if (event.kind == Event::Kind::put) pending.push_back(event.entry);
+        if (event.kind != Event::Kind::put) continue;
+        pending.push_back(event.entry);
+        player_.stage.open_requests.change([](std::size_t& open) { ++open; });
       }
     });
   }
@@ -57,6 +60,7 @@ class StandIn {
       auto job = [this, request, player = player_.child(topic_),
                   reply_of = take_(player_.stage.value_of(topic_, *request))]() mutable {
         player.attempt([&] { at_step(step_, [&] { answer(*request, reply_of(player)); }); });
+        player.stage.open_requests.change([](std::size_t& open) { --open; });
       };
       overlaps_ ? void(threads.emplace_back(std::move(job))) : job();
     }
@@ -190,6 +194,20 @@ void play(const Act& act) {
   if (!has_played) {
     throw Finding{Verdict::nogo,
                   "play takes all, or a top-level number of the interaction, not " + quote(act.text()) + "."};
+  }
+}
+
+void await_stand_ins(Player& player) {
+  // An answer can lead to the next request.
+  for (const Instant deadline = right_now() + default_patience;
+       player.stage.open_requests.read(std::identity()) > 0; catch_up(player)) {
+    if (player.stage.open_requests.await(player.stop, deadline - right_now(),
+                                         [](std::size_t open) { return open == 0; }) &&
+        right_now() < deadline) {
+      continue;
+    }
+    throw Finding{Verdict::fail, "A stand-in was still at work on a request " +
+                                     format_duration(default_patience) + " after the last step."};
   }
 }
 

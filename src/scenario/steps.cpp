@@ -110,6 +110,12 @@ void carry_out(const Step& step, Player& player) {
     const Json variables = player.all_variables();
     const Json condition =
         substitute(step.parts["if"], [&](const std::string& name) { return player.variable(name); });
+    for (const auto& each : condition.items()) {
+      // This throws for one that only another actor has set.
+      if (!each.key().starts_with('$') && !contains(dump(each.value()), "$absent")) {
+        player.variable(each.key());
+      }
+    }
     if (mismatch(condition, &variables)) return perform(step.otherwise, player);
   }
   handlers.at(step.verb)({step, player, resolve(step, player)});

@@ -61,6 +61,8 @@ void judge_loops(Stage& stage, std::vector<std::string>& notes);
 void serve(const Act& act);
 void start_dummy(const Act& act);
 void play(const Act& act);
+/// Lets them finish what they have been asked, as their checks count too.
+void await_stand_ins(Player& player);
 /// Fails unless every request that the interaction has for a dummy comes.
 void await_dummies(Player& player);
 

@@ -89,7 +89,9 @@ void Checker::note_write(const net::HttpMessage& request) {
   if (!service.spec["Labels"].contains("af.owner")) {
     return violations_.push_back("Careful: " + name + " is not ours");
   }
-  if (request.method == "DELETE") {
+  // A job is told to want no instance before it is removed.
+  if (request.method == "DELETE" ||
+      dig(json_of(request.body), "Mode", "ReplicatedJob", "TotalCompletions") == 0) {
     const std::string& stamp = text_of(service.spec["Labels"]["af.stamp"]);
     if (services_[name].deleted_at < std::stoull(stamp.substr(stamp.find('-') + 1))) {
       violations_.push_back("Careful: " + name + " was removed though desired");

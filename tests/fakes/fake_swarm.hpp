@@ -26,7 +26,8 @@ class FakeSwarm {
 
     bool is_job() const { return spec["Mode"].contains("ReplicatedJob"); }
     std::int64_t replicas() const {
-      return is_job() ? 1 : integer_of(spec["Mode"]["Replicated"]["Replicas"]);
+      return is_job() ? integer_of(dig(spec, "Mode", "ReplicatedJob", "TotalCompletions"), 1)
+                      : integer_of(spec["Mode"]["Replicated"]["Replicas"]);
     }
   };
   struct Task {
