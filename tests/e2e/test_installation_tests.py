@@ -30,7 +30,7 @@ def jobs(lab):
 
 
 def until_nothing_is_left(lab):
-    """Swarm keeps the containers of a removed job, even those that run."""
+    """The containers count too: had the test been a Swarm job, they would outlive their service."""
     until(lambda: not jobs(lab) and not lab.docker("ps", "-aq", "--filter", "name=-test-"))
 
 

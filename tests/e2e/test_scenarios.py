@@ -117,6 +117,8 @@ def test_every_file_runs_and_fail_outranks_nogo(desk):
         ("{expect: T/k, within: soon}", "a duration such as"),
         ("{put: T/$nobody, value: 1}", 'Nothing sets the variable "nobody"'),
         ("{put: T/k}", "needs value"),
+        ("{never: T/k, value: }", "an empty value"),
+        ("{do: [parallel: {a: [set: {x: 1}]}, {if: {x: 1}, put: T/k, value: 1}]}", "has not been set here"),
         ("{never: Misspelt/k}", 'no topic "Misspelt"'),
         ("{expect: Misspelt, absent: true}", 'no topic "Misspelt"'),
         ("{start: p, command: [no-such-program]}", 'Cannot start "no-such-program"'),
