@@ -2,7 +2,7 @@
 
 import http.client
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from harness import BUILD, Afd, Process, clean_environment, free_port, run, until
 
@@ -76,11 +76,8 @@ class Probe(Process):
         assert [line for line in lines if line.startswith("error")][slice(self.excused, None)] == []
         return [line for line in lines if not line.startswith("error")]
 
-    @contextmanager
-    def outage(self):
-        """For a time in which no node serves, so that calls may fail."""
-        self.lines()
-        yield
+    def excuse_outage(self):
+        """After a time in which no node could serve, so that calls may have failed."""
         successes = self.log.count("ok ")
         until(lambda: self.log.count("ok ") > successes + 1)
         self.outages, self.excused = self.outages + 1, self.log.count("error: ")

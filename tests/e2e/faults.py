@@ -1,7 +1,7 @@
 """Three afd nodes and three etcd members, each on a host of its own, and what can befall them."""
 
 import signal
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 from cluster import Node, without
 from etcd import Etcd
@@ -28,7 +28,8 @@ class Sites:
         self.members, self.nodes = [], []
         for number in range(3):
             site = network.add()
-            member = Etcd(folder / f"etcd{number}", host=site.address)
+            # As in deploy/cluster/: a member that returns forces no election.
+            member = Etcd(folder / f"etcd{number}", "--pre-vote", host=site.address)
             member.site, member.wrapper, member.members = site, site.wrapper, self.members
             self.members.append(member)
         for number in range(3):
@@ -49,6 +50,9 @@ class Sites:
 
     def etcd_leader(self):
         return until(lambda: next((member for member in self.members if member.leads()), None))
+
+    def etcd_term(self):
+        return max(member.status()["raftTerm"] for member in self.members)
 
     def end(self):
         for each in self.all:
@@ -115,10 +119,14 @@ class Faults:
         self.workload.until_commits(without(self.nodes, *victims), self.random.randrange(5, 40))
 
     def inflict(self, kind):
-        with self.counter.outage() if kind in (self.kill_the_majority, self.kill_all) else nullcontext():
-            kind()
-            self.sites.until_whole()
-            self.serve_on()
+        term = self.sites.etcd_term()
+        kind()
+        self.sites.until_whole()
+        self.serve_on()
+        # Nodes wait out one election, but a split vote can take longer.
+        if kind in (self.kill_the_majority, self.kill_all) or self.sites.etcd_term() > term + 1:
+            self.counter.excuse_outage()
+        self.counter.until_more(1)
 
     def kill_a_node(self):
         with killed(victim := self.random.choice(self.nodes)):
