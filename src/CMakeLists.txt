@@ -3,6 +3,8 @@
 add_library(af_options INTERFACE)
 target_include_directories(af_options INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(af_options INTERFACE AF_VERSION="${PROJECT_VERSION}" _GLIBCXX_ASSERTIONS)
+# nlohmann's assertions guard against a missing member, so they stay where NDEBUG drops the other libraries'.
+target_compile_options(af_options INTERFACE "-DJSON_ASSERT(holds)=((holds)?void():__builtin_trap())")
 # Designated initialisers leave members out on purpose. GCC 12 reports overlaps in std::string that
 # cannot happen (GCC bug 105329).
 target_compile_options(af_options INTERFACE

@@ -35,6 +35,8 @@ endfunction()
 af_test(base)
 af_test(il af_il)
 af_test(storage af_storage af_net)
+af_test(etcd af_etcd)
+af_test(scenario af_scenario)
 af_test(gateway af_gateway)
 af_test(spec af_spec)
 af_test(input af_input)
@@ -59,4 +61,8 @@ endif()
 
 # Debian's own Python has Debian's pytest. The tests mostly wait for swarms, so three run side by side.
 add_test(NAME e2e COMMAND /usr/bin/python3 -B -m pytest --numprocesses 3 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+# CI has no time for all of them twice; docs/cluster.md says how to run the rest.
+add_test(NAME e2e_etcd COMMAND /usr/bin/python3 -B -m pytest --numprocesses 3 test_swarm_guarantees.py test_rollouts.py
+  test_sandboxes.py test_persistence.py test_il_guarantees.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 set_tests_properties(e2e PROPERTIES ENVIRONMENT AF_BUILD_DIR=${PROJECT_BINARY_DIR} TIMEOUT 1500)
+set_tests_properties(e2e_etcd PROPERTIES ENVIRONMENT "AF_BUILD_DIR=${PROJECT_BINARY_DIR};AF_TEST_STORE=etcd" TIMEOUT 900)

@@ -123,6 +123,8 @@ void Draft::begin(Revision revision, Time time, const Principal& writer) {
   time_ = time;
   writer_ = &writer;
   events_.clear();
+  // A write and its receipt.
+  events_.reserve(2);
   is_persistent_.clear();
   slot_undo_.clear();
   topic_undo_.clear();
@@ -148,6 +150,7 @@ void Draft::abandon() {
 }
 
 std::vector<Event> Draft::keep(std::vector<Event>& persistent) {
+  persistent.reserve(static_cast<std::size_t>(std::ranges::count(is_persistent_, true)));
   for (std::size_t i = 0; i < events_.size(); ++i) {
     if (is_persistent_[i]) persistent.push_back(events_[i]);
     if (events_[i].kind == Event::Kind::put) added_bytes_ += weight_of(*events_[i].entry);

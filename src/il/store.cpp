@@ -94,7 +94,9 @@ void Store::submit(Submitted submitted) {
     return;
   }
   waiting_.push_back(std::move(submitted));
-  if (std::exchange(busy_, true)) return;
+  const bool has_gathered = gathering_ && waiting_.size() >= expected_;
+  if (std::exchange(busy_, true) && !has_gathered) return;
+  gathering_ = nullptr;
   // Not at once: whatever else is ready in this turn of the loop shares the append.
   loop_.post(lifetime_.guard([this] { start_batch(); }));
 }
@@ -121,6 +123,8 @@ Batch Store::evaluate_batch() {
   Draft draft(state_);
   Batch batch{.head = used_, .reserved = reserved_};
   const Time time = std::max(loop_.now(), latest_time_);
+  batch_.reserve(std::min<std::size_t>(waiting_.size(), 1024));
+  batch.changes.reserve(batch_.capacity());
   // Those that are caught up go by themselves, or they would wait again for the sake of later ones.
   const bool is_caught_up = waiting_.front().is_caught_up;
   for (std::size_t bytes = 0;
@@ -157,6 +161,23 @@ Batch Store::evaluate_batch() {
   return batch;
 }
 
+/// Those who have just been answered tend to come back at once. If each append took only those who had missed
+/// the one before, it would serve half of them. So after a slow one, the next waits a moment for them.
+bool Store::gather(std::size_t answered) {
+  constexpr std::size_t crowd = 8;
+  constexpr Duration slow = std::chrono::microseconds(800);
+  constexpr Duration longest = std::chrono::milliseconds(2);
+  const Duration took = loop_.instant() - append_began_;
+  if (answered < crowd || took < slow) return false;
+  expected_ = waiting_.size() + answered;
+  gathering_ = loop_.after(std::min(took / 2, longest), [this] {
+    gathering_ = nullptr;
+    busy_ = !waiting_.empty();
+    if (busy_) start_batch();
+  });
+  return true;
+}
+
 void Store::start_batch() {
   Batch batch = evaluate_batch();
   used_ = batch.head;
@@ -166,6 +187,7 @@ void Store::start_batch() {
       !checkpointing_ && bytes_since_checkpoint_ >= std::max(options_.checkpoint_bytes, bytes_in_checkpoint_);
   auto done = [this, appended = Batch{batch.head, batch.reserved, {}, batch.checkpoints}](
                   const AppendResult& result) { finish_batch(result, appended); };
+  append_began_ = loop_.instant();
   storage_.append(stored_head_, std::move(batch), lifetime_.guard(done));
 }
 
@@ -183,6 +205,7 @@ void Store::confirm_batch() {
 
 void Store::finish_batch(const AppendResult& result, const Batch& appended) {
   std::vector<Submitted> batch = std::exchange(batch_, {});
+  const bool has_grown = std::holds_alternative<Appended>(result) && appended.head != stored_head_;
   if (const auto* overtaken = std::get_if<Overtaken>(&result)) {
     for (const Batch& missed : overtaken->missed) absorb(missed, 0);
     waiting_.insert(waiting_.begin(), std::make_move_iterator(batch.begin()),
@@ -204,12 +227,13 @@ void Store::finish_batch(const AppendResult& result, const Batch& appended) {
     }
     if (appended.checkpoints) make_checkpoint();
   }
-  // The next batch goes first, so that the disk works while the answers are written.
-  busy_ = !waiting_.empty();
-  // One that is caught up may end at once, and its answers must not overtake these.
-  const bool goes_first = busy_ && !waiting_.front().is_caught_up;
-  if (goes_first) start_batch();
-  if (busy_ && !goes_first) loop_.post(lifetime_.guard([this] { start_batch(); }));
+  const bool gathers = has_grown && gather(batch.size());
+  busy_ = gathers || !waiting_.empty();
+  if (busy_ && !gathers) {
+    // The next batch goes first, so that the disk works while the answers are written. But one that is caught
+    // up may end at once, and its answers must not overtake these.
+    waiting_.front().is_caught_up ? loop_.post(lifetime_.guard([this] { start_batch(); })) : start_batch();
+  }
   figures_.transactions += batch.size();
   for (Submitted& each : batch) each.done(std::move(each.result));
 }

@@ -71,6 +71,7 @@ class Store {
   };
 
   void submit(Submitted submitted);
+  bool gather(std::size_t answered);
   void start_batch();
   Batch evaluate_batch();
   Result<Commit> evaluate_one(Draft& draft, const Submitted& submitted) const;
@@ -100,6 +101,10 @@ class Store {
   std::vector<Submitted> batch_;
   /// A batch is about to start, or under way.
   bool busy_ = false;
+  Instant append_began_;
+  /// Set while the next batch waits until so many transactions are there.
+  Handle gathering_;
+  std::size_t expected_ = 0;
 
   std::size_t bytes_since_checkpoint_ = 0;
   std::size_t bytes_in_checkpoint_ = 0;

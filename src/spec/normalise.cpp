@@ -149,6 +149,10 @@ class Walker {
     std::string hint = places.empty() ? suggestion(name, known) : "";
     if (hint.empty()) {
       if (places.empty()) find_places(root_, name, "", places);
+      // A test has a container's fields too, but is rarely what was meant.
+      if (places.size() > 1) {
+        std::erase_if(places, [](const std::string& place) { return place.starts_with("Test."); });
+      }
       hint = places.empty()
                  ? " Known here: " + join(known) + "."
                  : " It belongs at " + *std::ranges::min_element(places, {}, &std::string::size) + ".";

@@ -23,8 +23,9 @@ void watch(af::Il& il, const std::string& topic) {
     if (update->snapshot) return say("synced");
     for (const af::Event& event : update->events) {
       const af::Entry& entry = *event.entry;
-      if (event.kind == af::Event::Kind::put)
+      if (event.kind == af::Event::Kind::put) {
         say(std::to_string(entry.revision) + " " + entry.key + " " + entry.value);
+      }
     }
   });
   await_end();
@@ -35,8 +36,9 @@ void increment(af::Il& il, const std::string& topic, const std::string& key) {
   if (!entry && entry.error().code != af::Code::not_found) return say("error: " + entry.error().message);
   const std::string next = std::to_string(entry ? std::stoll((*entry)->value) + 1 : 1);
   const auto put = il.put_if(topic, key, next, entry ? (*entry)->revision : af::Condition::absent);
-  if (put || put.error().code != af::Code::condition_failed)
+  if (put || put.error().code != af::Code::condition_failed) {
     say(put ? "ok " + next : "error: " + put.error().message);
+  }
 }
 
 void count(af::Il& il, const std::string& topic, const std::string& key, int lanes) {

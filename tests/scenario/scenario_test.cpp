@@ -72,8 +72,9 @@ TEST_CASE("orders are all different, keep each actor's turns, and are sampled by
   const Orders sample = orders_of({3, 3, 3}, 50, 1);
   CHECK(sample.possible == 1680);
   CHECK(std::set(sample.chosen.begin(), sample.chosen.end()).size() == 50);
-  for (const Order& order : sample.chosen)
+  for (const Order& order : sample.chosen) {
     CHECK(std::ranges::is_permutation(order, Order{0, 0, 0, 1, 1, 1, 2, 2, 2}));
+  }
   CHECK(sample.chosen == orders_of({3, 3, 3}, 50, 1).chosen);
   CHECK(sample.chosen != orders_of({3, 3, 3}, 50, 2).chosen);
 }

@@ -23,8 +23,9 @@ struct EtcdProcess {
       const std::string text = read_file(log).value();
       std::smatch found;
       if (!std::regex_search(text, found,
-                             std::regex(R"re(serving client traffic[^\n]*"address":"([0-9.:]+)")re")))
+                             std::regex(R"re(serving client traffic[^\n]*"address":"([0-9.:]+)")re"))) {
         return false;
+      }
       url = "http://" + found[1].str();
       return true;
     });
