@@ -13,11 +13,12 @@ target_compile_options(af_options INTERFACE
   $<$<BOOL:${AF_WERROR}>:-Werror>)
 target_link_libraries(af_options INTERFACE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog Threads::Threads)
 
-# One thread frees what another allocates, which is slow with glibc. Sanitizers need their own malloc.
+# One thread frees what another allocates, which is slow with glibc, and tcmalloc's size classes waste little.
+# Sanitizers need their own malloc.
 add_library(af_allocator INTERFACE)
 if(AF_PROGRAMS AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
-  find_library(AF_MIMALLOC mimalloc REQUIRED)
-  target_link_libraries(af_allocator INTERFACE ${AF_MIMALLOC})
+  find_library(AF_TCMALLOC tcmalloc_minimal REQUIRED)
+  target_link_libraries(af_allocator INTERFACE ${AF_TCMALLOC})
 endif()
 
 # af_part(NAME [links...]) makes the library af_NAME of every source in the calling folder but main.cpp.

@@ -5,6 +5,7 @@
 #include "afd/doorway.hpp"
 #include "afd/health.hpp"
 #include "afd/leadership.hpp"
+#include "afd/memory.hpp"
 #include "afd/node.hpp"
 #include "base/local_daemon.hpp"
 #include "base/text.hpp"
@@ -205,6 +206,7 @@ class Daemon {
   std::optional<EmbeddedIl> embedded_;
   std::optional<Node> node_;
   il::Store& store_;
+  MemoryTrimmer trimmer_{loop_, store_};
   Doorway doorway_;
   Handle announcement_;
   /// This node's own.

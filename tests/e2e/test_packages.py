@@ -214,10 +214,10 @@ def test_a_vendor_takes_the_library_from_a_git_url_without_the_daemons_dependenc
             *(f"-DCMAKE_DISABLE_FIND_PACKAGE_{each}=ON" for each in lacking),
         ),
     )
-    assert not re.search("mimalloc|grpc", (build / "CMakeCache.txt").read_text())
+    assert not re.search("tcmalloc|grpc", (build / "CMakeCache.txt").read_text())
     cache = {"CCACHE_BASEDIR": str(tmp_path), "CCACHE_SLOPPINESS": "pch_defines,time_macros"}
     run("cmake", "--build", build, "--parallel", "1", **cache)
 
     assert run(build / "my_service", AF_URL=il.url, AF_TOKEN=il.token) == '{"aspect": "stop"}\n'
     assert il.ok("GET", "/Signals/values/S1") == {"aspect": "stop"}
-    assert not re.search("sqlite|grpc|cpprest|yaml|prometheus|mimalloc", run("ldd", build / "my_service"))
+    assert not re.search("sqlite|grpc|cpprest|yaml|prometheus|tcmalloc", run("ldd", build / "my_service"))
