@@ -180,8 +180,9 @@ class Topic {
   }
   Result<bool> erase(const std::string& key) { return il_.erase(name_, key); }
 
-  Result<Reply> request(const T& value, std::chrono::milliseconds patience = std::chrono::seconds(10)) {
-    return il_.request(name_, Codec<T>::encode(value), patience, Codec<T>::name());
+  Result<Reply> request(const T& value, std::chrono::milliseconds patience = std::chrono::seconds(10),
+                        const std::stop_token& stop = {}) {
+    return il_.request(name_, Codec<T>::encode(value), patience, Codec<T>::name(), stop);
   }
 
  private:

@@ -2,84 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <chrono>
-#include <optional>
 #include <thread>
 
-#include "base/crypto.hpp"
+#include "afctl/nodes.hpp"
 #include "base/text.hpp"
 
 namespace af::afctl {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// The first is the one in use.
-std::vector<Endpoint>& endpoints() {
-  thread_local std::vector<Endpoint> found = find_endpoints();
-  return found;
-}
-
-const Endpoint& endpoint() {
-  return endpoints().front();
-}
-
-void pass_over() {
-  std::rotate(endpoints().begin(), endpoints().begin() + 1, endpoints().end());
-}
-
-bool was_not_sent(const HttpAnswer& answer) {
-  return answer.status == 0 && (contains(answer.body, "Failed to connect") ||
-                                contains(answer.body, "resolving") || contains(answer.body, "SSL handshake"));
-}
-
-/// A node that is frozen takes connections, so only an answer shows that it is there.
-void find_ready_node() {
-  for (std::size_t left = endpoints().size(); left > 0; --left, pass_over()) {
-    if (send(endpoint(), {.method = "GET", .path = "/readyz", .silence = 2s}).status == 200) return;
-  }
-}
-
-/// Tries each node once. A write goes to a second one only under a key that makes the repeat harmless.
-HttpAnswer send_to_any(HttpRequest request, const BodyReader& reader = {}) {
-  if (endpoints().size() == 1) return send(Endpoint(endpoint()), request, reader);
-  thread_local const bool has_looked = (find_ready_node(), true);
-  static_cast<void>(has_looked);
-  const bool takes_key =
-      request.method != "GET" && request.path != "/_/tokens" && !request.path.ends_with("/kill");
-  if (takes_key) request.headers.try_emplace("Idempotency-Key", random_hex(16));
-  bool has_read = false;
-  const BodyReader noting = [&](std::string_view bytes) {
-    has_read |= !bytes.empty();
-    return reader(bytes);
-  };
-  std::optional<HttpAnswer> in_doubt;
-  for (std::size_t left = endpoints().size();; pass_over()) {
-    HttpAnswer answer = send(Endpoint(endpoint()), request, reader ? noting : nullptr);
-    const bool is_open = !was_not_sent(answer) && (answer.status == 0 || answer.status == 504);
-    if (!is_open && answer.status != 0 && answer.status != 503) return answer;
-    if (is_open) in_doubt = answer;
-    if (--left == 0 || has_read || (is_open && !takes_key && request.method != "GET")) {
-      return in_doubt.value_or(answer);
-    }
-  }
-}
-
-/// For a command that runs long, so that it outlasts the nodes in `AF_URL`.
-void learn_members() {
-  const Endpoint known = endpoint();
-  const Json cluster = json_of(send(known, {.method = "GET", .path = "/_/cluster", .silence = 2s}).body);
-  if (dig(cluster, "Members").size() < 2) return;
-  const HttpAnswer authority = send(known, {.method = "GET", .path = "/_/ca", .silence = 2s});
-  for (const Json& member : dig(cluster, "Members")) {
-    const std::string& url = text_of(dig(member, "Url"));
-    if (authority.status == 200 && url.starts_with("https://") &&
-        std::ranges::count(endpoints(), url, &Endpoint::url) == 0) {
-      endpoints().push_back({url, known.token, "", authority.body});
-    }
-  }
-}
 
 HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   if (answer.status / 100 == 2) return answer;
@@ -178,10 +110,6 @@ std::string path_of(const std::vector<std::string>& segments, const Query& query
     if (!value.empty()) path += std::exchange(separator, '&') + name + "=" + url_encode(value);
   }
   return path;
-}
-
-std::string url_in_use() {
-  return endpoint().url;
 }
 
 HttpAnswer call(const HttpRequest& request) {

@@ -15,8 +15,6 @@ namespace af::afctl {
 using Query = std::vector<std::pair<std::string, std::string>>;
 std::string path_of(const std::vector<std::string>& segments, const Query& query = {});
 
-/// Of the node that answered last.
-std::string url_in_use();
 HttpAnswer call(const HttpRequest& request);
 Json get_json(const std::string& path);
 /// Calls `on_line` for each line of a streamed answer.

@@ -2,6 +2,7 @@
 
 #include "afctl/api.hpp"
 #include "afctl/commands.hpp"
+#include "afctl/nodes.hpp"
 #include "afctl/output.hpp"
 
 namespace af::afctl {
@@ -28,7 +29,7 @@ Exit show_cluster(const Arguments& arguments) {
 
 Exit link_to_explorer(const Arguments& arguments) {
   const Json answer = Json::parse(call({"POST", "/_/sign-in"}).body);
-  const std::string link = url_in_use() + "/_/ui/#code=" + text_of(dig(answer, "Code"));
+  const std::string link = endpoint().url + "/_/ui/#code=" + text_of(dig(answer, "Code"));
   arguments.wants_json() ? print_json(dump({{"Url", link}})) : print(link);
   return Exit::done;
 }

@@ -18,7 +18,6 @@
 namespace af::afctl {
 namespace {
 
-using scenario::Outcome;
 using scenario::Verdict;
 
 class RestPlatform final : public scenario::Platform {
@@ -133,7 +132,7 @@ scenario::RunOptions options_for(const Arguments& arguments, const scenario::Sce
   return options;
 }
 
-Outcome not_run(const std::string& file, const std::string& name, const std::string& why) {
+scenario::Outcome not_run(const std::string& file, const std::string& name, const std::string& why) {
   return {.name = name, .file = file, .finding = {Verdict::nogo, why}, .began = scenario::time_of_day()};
 }
 
@@ -141,8 +140,8 @@ std::map<std::string, std::string> contact_of(const Options& options) {
   return {{"AF_URL", join(options.urls, ",")}, {"AF_TOKEN", options.token}};
 }
 
-Outcome run_one(const Arguments& arguments, const scenario::Scenario& read,
-                const std::stop_token& interruption) {
+scenario::Outcome run_one(const Arguments& arguments, const scenario::Scenario& read,
+                          const std::stop_token& interruption) {
   RestPlatform platform;
   if (arguments.local) {
     const LocalIl local;
@@ -155,7 +154,7 @@ Outcome run_one(const Arguments& arguments, const scenario::Scenario& read,
   }
   const Options options = library_options(std::chrono::seconds(15));
   scenario::World world{Il(options), platform, contact_of(options), true, interruption};
-  Outcome outcome = run_scenario(read, world, options_for(arguments, read));
+  scenario::Outcome outcome = run_scenario(read, world, options_for(arguments, read));
   const auto published =
       platform.ask("PUT", path_of({reconcile::topic::test_results, "values", "scenario/" + outcome.name}),
                    dump(to_json(outcome)));
@@ -176,11 +175,11 @@ Exit run_scenarios(const Arguments& arguments) {
   const auto scenarios = read_all(arguments);
   // A report of an earlier run must not be taken for this one's.
   for (const std::string& file : {arguments.junit, arguments.html}) write_report(file, "");
-  std::vector<Outcome> outcomes;
+  std::vector<scenario::Outcome> outcomes;
   Json results = Json::array();
   for (std::size_t i = 0; i < scenarios.size(); ++i) {
     const std::string& file = arguments.names[i];
-    const Outcome& outcome = outcomes.emplace_back(
+    const scenario::Outcome& outcome = outcomes.emplace_back(
         !scenarios[i]                   ? not_run(file, file, scenarios[i].error().message)
         : interruption.stop_requested() ? not_run(file, scenarios[i]->name, "It was interrupted.")
                                         : run_one(arguments, *scenarios[i], interruption));
@@ -194,7 +193,7 @@ Exit run_scenarios(const Arguments& arguments) {
   write_report(arguments.junit, junit_report(outcomes));
   write_report(arguments.html, html_report(outcomes));
   const auto has = [&](Verdict verdict) {
-    return std::ranges::count(outcomes, verdict, &Outcome::verdict) > 0;
+    return std::ranges::count(outcomes, verdict, &scenario::Outcome::verdict) > 0;
   };
   return static_cast<Exit>(has(Verdict::fail)   ? Verdict::fail
                            : has(Verdict::nogo) ? Verdict::nogo

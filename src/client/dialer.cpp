@@ -62,7 +62,9 @@ void Dialer::dial(Done<net::StreamPtr> done) {
 std::string Dialer::token_file_for(const net::Url& url) {
   if (!token_file_.empty() || !finds_local_token_) return token_file_;
   // The other nodes of a cluster take the token of the one on this machine.
-  if (next_ < given_) found_token_file_ = net::token_file_from_environment(url);
+  if (std::string file = net::token_file_from_environment(url); !file.empty()) {
+    found_token_file_ = std::move(file);
+  }
   return found_token_file_;
 }
 

@@ -62,12 +62,12 @@ Put Log::request_for_turn(Duration patience) const {
   return {layout_.turn(), fmt::format("{} {}", node_, milliseconds.count())};
 }
 
-/// Long enough to evaluate the batch again and to store it. It ends with the append, so too much costs
-/// little.
+/// Long enough to evaluate the batch again and to store it. It ends with the append, so unless the node dies,
+/// too much costs little.
 Duration Log::patience_for(const Append& append) const {
   constexpr std::size_t bytes_a_millisecond = 2000;
   return 5ms * (1 << std::min(losses_, 9)) + 3 * evaluation_ +
-         1ms * (append.record.batch.size() / bytes_a_millisecond);
+         std::min<Duration>(1ms * (append.record.batch.size() / bytes_a_millisecond), 2s);
 }
 
 void Log::stage(const AppendPtr& append) {
@@ -75,7 +75,8 @@ void Log::stage(const AppendPtr& append) {
   // With a record in the inbox it has lost already, and is told so once that is taken.
   if (append != append_ || append->is_in_line || !inbox_.empty()) return;
   if (const Duration wait = turns_.wait_of(node_, loop_.instant()); wait > Duration{}) {
-    append->hold = loop_.after(wait, [this] { stage(AppendPtr(append_)); });
+    // The turn may be given back early.
+    append->hold = loop_.after(std::min(wait, watch_patience), [this] { stage(AppendPtr(append_)); });
     return;
   }
   if (append->staged == record.chunks) return swap_head(append);

@@ -229,6 +229,18 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
     }
   }
 
+  /// Before its first write, so that nothing that an earlier connection still brings comes after that.
+  void take_over(const Ticket& first) {
+    const Transaction takeover{.ticket = {name_, 0, 0, connected_at_, connection_, connected_at_}};
+    caller->client->commit(
+        takeover, [self = shared_from_this(), resends = first.first_sent != 0](const Result<Commit>& result) {
+          if (result) return;
+          self->has_taken_over_ = false;
+          // To one that is sent again, "full" would say that it was never applied.
+          if (resends || result.error().code != Code::storage_full) self->close();
+        });
+  }
+
   void commit(std::uint64_t id, wire::Transaction& given, std::size_t size) {
     auto transaction = wire::decode(given);
     if (given.has_slot() && (name_.empty() || given.slot() >= wire::slots)) {
@@ -246,12 +258,8 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
                            given.has_slot() ? given.first_sent() : 0,
                            connection_,
                            connected_at_};
-    if (connection_ != 0 && transaction->ticket.first_sent != 0 && !std::exchange(has_taken_over_, true)) {
-      Transaction takeover{.ticket = transaction->ticket};
-      takeover.ticket.number = 0;
-      caller->client->commit(std::move(takeover), [self = shared_from_this()](const Result<Commit>& result) {
-        if (!result && result.error().code != Code::storage_full) self->close();
-      });
+    if (connection_ != 0 && !transaction->dry_run && !std::exchange(has_taken_over_, true)) {
+      take_over(transaction->ticket);
     }
     const std::size_t parts = transaction->operations.size();
     const std::size_t weight = size + 1024 + sizeof(Operation) * (parts + transaction->conditions.size());

@@ -236,7 +236,10 @@ Result<> check_room(Draft& draft, const Transaction& transaction, std::size_t mo
   };
   const auto is_delete = [](const Operation& each) { return each.kind != Operation::Kind::put; };
   const std::vector<Operation>& operations = transaction.operations;
-  if (total <= most || (!operations.empty() && std::ranges::all_of(operations, is_upkeep)) ||
+  // A session's move keeps a write from being applied twice, so it has room when nothing else has.
+  const bool is_move = transaction.ticket.number == 0 && transaction.ticket.first_sent != 0;
+  if (total <= most + (is_move ? most / 4 : 0) ||
+      (!operations.empty() && std::ranges::all_of(operations, is_upkeep)) ||
       (total <= most + most / 8 && std::ranges::all_of(operations, is_delete))) {
     return {};
   }

@@ -121,6 +121,7 @@ Result<Commit> Store::evaluate_one(Draft& draft, const Submitted& submitted) con
 
 Batch Store::evaluate_batch() {
   Draft draft(state_);
+  evaluated_after_ = used_;
   Batch batch{.head = used_, .reserved = reserved_};
   const Time time = std::max(loop_.now(), latest_time_);
   batch_.reserve(std::min<std::size_t>(waiting_.size(), 1024));
@@ -215,7 +216,14 @@ void Store::finish_batch(const AppendResult& result, const Batch& appended) {
     ++figures_.failed_appends;
     // If the batch did land, no VOLATILE write may be shown ahead of it: the next one must meet the log.
     if (error->code == Code::in_doubt && !is_shared_) reserved_ = 0;
-    for (Submitted& each : batch) each.result = *error;
+    for (Submitted& each : batch) {
+      // The answer from a receipt that was stored before still holds.
+      if (each.result && each.result->repeated && each.result->cursor.revision <= evaluated_after_) {
+        each.result->cursor.epoch = cursor_.epoch;
+      } else {
+        each.result = *error;
+      }
+    }
   } else {
     stored_head_ = appended.head;
     reserved_ = appended.reserved;

@@ -92,6 +92,8 @@ class Store {
   Cursor cursor_;
   /// The last revision given out. It is ahead of the cursor after an append that stayed in doubt.
   Revision used_ = 0;
+  /// The revisions of the batch in hand are above it.
+  Revision evaluated_after_ = 0;
   Revision booted_ = 0;
   Revision reserved_ = 0;
   Revision stored_head_ = 0;

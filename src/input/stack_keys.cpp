@@ -51,7 +51,11 @@ constexpr Key credential_spec[] = {{"config"}, {"file", "File"}, {"registry", "R
 constexpr Key ulimit[] = {{"soft", "Soft"}, {"hard", "Hard"}};
 constexpr Key dependency[] = {{"condition"}, {"required", {}, ignored}, without("restart")};
 constexpr Key topics[] = {{"Read", "Read", texts}, {"Write", "Write", texts}, {"Manage", "Manage", texts}};
-constexpr Key extension[] = {{"Topics", "Topics", object, topics},
+constexpr Key installation_test[] = {
+    {"Image", "Image"}, {"Command", "Command", command}, {"Args", "Args", command}, {"Env", "Env", pairs}, {"Dir", "Dir"},
+    {"User", "User"}, {"Groups", "Groups", texts}, {"Labels", "Labels", pairs}, {"Init", "Init"}, {"ReadOnly", "ReadOnly"},
+    {"Timeout", "Timeout"}};
+constexpr Key extension[] = {{"Topics", "Topics", object, topics}, {"Test", "Test", object, installation_test},
                              {"Movable", "Movable"}, {"Adopt", "Adopt"}, {"ProgressDeadline", "ProgressDeadline"}};
 
 constexpr Key port[] = {

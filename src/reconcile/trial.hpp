@@ -2,9 +2,10 @@
 
 #include "reconcile/rollout.hpp"
 
-// A spec's `Test`: a job that runs once after each rollout, and has to pass before the service is stable.
-// The service's own decision makes the job and reads its end. The job is removed by a decision under its own
-// name, so none is left behind whatever becomes of the service.
+// A spec's `Test`: a job that runs once after each rollout (to Swarm, a service of one replica that is never
+// restarted), and has to pass before the service is stable. The service's own decision makes the job and
+// reads its end. The job is removed by a decision under its own name, so none is left behind whatever becomes
+// of the service.
 namespace af::reconcile {
 
 bool is_of_same_test(const Trial& trial, const Json& service);

@@ -15,7 +15,8 @@ namespace {
 void side_by_side(std::vector<std::pair<Player, const Steps*>> cast, const Player& parent) {
   static std::atomic<std::size_t> on_stage = 0;
   const Handle counted = on_release([size = cast.size()] { on_stage -= size; });
-  if ((on_stage += cast.size()) > 2 * most_actors) {
+  on_stage += cast.size();
+  if (on_stage > 2 * most_actors) {
     throw Finding{Verdict::nogo, fmt::format("Up to {} actors can run at once.", 2 * most_actors)};
   }
   std::latch start(1);

@@ -61,18 +61,18 @@ Handle observe_variable(const std::string& name, Player& player, const Observer&
       [&stage, owner] { stage.shared.change([&](const Json&) { stage.listeners.erase(owner.get()); }); });
 }
 
-Json value_of(const Program::Life& life) {
+Json state_of(const Program::Life& life) {
   return life.exit_code ? Json{{"running", false}, {"exitCode", *life.exit_code}} : Json{{"running", true}};
 }
 
 // A wait asks its condition once more when it is stopped, so these two miss nothing up to their end.
 Handle observe_life(const std::shared_ptr<Program>& program, const Observer& observer) {
   return on_thread([program, observer](const std::stop_token& stop) {
-    Json value = program->life.read(value_of);
+    Json value = program->life.read(state_of);
     observer(&value);
     program->life.await(stop, for_ever,
                         [&](const Program::Life& life) { return life.exit_code.has_value(); });
-    value = program->life.read(value_of);
+    value = program->life.read(state_of);
     observer(&value);
   });
 }

@@ -49,6 +49,22 @@ TEST_CASE("afd is killed under a writer and a watcher, and no change is lost, re
   CHECK(repeats > 0);
 }
 
+TEST_CASE("a write that a frozen node still holds does not land after a later one") {
+  const std::vector<std::string> cluster = {"--etcd", etcd_url(), "--etcd-prefix", random_hex(8)};
+  const AfdProcess frozen(cluster);
+  const AfdProcess other(cluster);
+  Il il({.urls = {frozen.url(), other.url()}, .token = frozen.admin_token(), .timeout = milliseconds(2000)});
+  il.create_topic("Trips").value();
+  frozen.signal(SIGSTOP);
+  CHECK(code_of(il.put("Trips", "a", "1")) == Code::in_doubt);
+  il.put("Trips", "a", "2").value();
+  frozen.signal(SIGCONT);
+  // This one queues behind whatever the node had.
+  Il woken({{frozen.url()}, frozen.admin_token()});
+  woken.put("Trips", "b", "1").value();
+  CHECK(woken.get("Trips", "a").value()->value == "2");
+}
+
 TEST_CASE("a call waits for an IL that is not up yet, at whichever address it comes up") {
   Rig rig(Backend::remote);
   AfdProcess gone;

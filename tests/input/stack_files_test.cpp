@@ -70,6 +70,8 @@ TEST_CASE_METHOD(StackWorkspace, "each key reaches its field") {
       {"deploy: {placement: {preferences: [{spread: node.labels.az}]}}", "/Placement/Preferences",
        R"([{"Spread": {"SpreadDescriptor": "node.labels.az"}}])"},
       {"x-af: {Movable: yes, Adopt: true, ProgressDeadline: 1m}", "/Movable", "true"},
+      {"x-af: {Test: {Args: check --all, Env: [A=1], Timeout: 9s}}", "/Test",
+       R"({"Args": ["check", "--all"], "Env": {"A": "1"}, "Timeout": "9s"})"},
   }));
   request.environment = {{"HOME", "/home/me"}};
   add_web(members);
