@@ -68,24 +68,26 @@ void Upkeep::checkpoint(const Position& position, il::Checkpoint checkpoint, con
   write_pieces(client_, layout_, position, std::move(checkpoint), tests,
                [this, tests, done](const Result<Manifest>& written) {
                  if (!written) return done(written.error());
-                 client_.run({.tests = tests, .then = {Put{layout_.manifest(), to_text(*written)}}},
-                             [this, manifest = *written, done](const Result<TxnResult>& result) {
-                               if (!result || !result->held) return result ? done({}) : done(result.error());
-                               sweep_ = loop_.after(sweep_delay,
-                                                    [this, manifest, done] { sweep(manifest, done); });
-                             });
+                 client_.run(
+                     {.tests = tests, .then = {Put{layout_.manifest(), to_text(*written)}}},
+                     [this, manifest = *written, done](const Result<TxnResult>& result) {
+                       if (!result || !result->held) return result ? done({}) : done(result.error());
+                       sweeps_.push_back(loop_.after(sweep_delay, [this, manifest] { sweep(manifest); }));
+                       done({});
+                     });
                });
 }
 
-void Upkeep::sweep(const Manifest& manifest, const Done<>& done) {
-  const Txn txn{.tests = {{layout_.manifest(), Test::Is::equal, to_text(manifest)}},
+void Upkeep::sweep(const Manifest& manifest) {
+  sweeps_.pop_front();
+  // A later checkpoint needs none of this either. If it fails, the next sweep covers it.
+  const Txn txn{.tests = {{layout_.manifest(), Test::Is::greater, to_text(manifest.position)}},
                 .then = {Erase{layout_.pieces_before(manifest.position.head)},
                          Erase{layout_.records_until(manifest.history_floor)},
                          Erase{layout_.chunks_until(manifest.history_floor)}},
                 .is_bulky = true};
-  client_.run(txn, [this, done](const Result<TxnResult>& result) {
-    if (!result) return done(result.error());
-    compact(result->revision, [done] { done({}); });
+  client_.run(txn, [this](const Result<TxnResult>& result) {
+    if (result) compact(result->revision, [] {});
   });
 }
 

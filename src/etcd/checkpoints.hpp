@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "etcd/layout.hpp"
 #include "il/storage.hpp"
 
@@ -20,14 +22,14 @@ class Upkeep {
   void make_room();
 
  private:
-  void sweep(const Manifest& manifest, const Done<>& done);
+  void sweep(const Manifest& manifest);
   void compact_now_and_then(std::int64_t revision);
   void compact(std::int64_t revision, const std::function<void()>& then);
 
   Loop& loop_;
   Client& client_;
   Layout layout_;
-  Handle sweep_;
+  std::deque<Handle> sweeps_;
   Handle compaction_;
   Instant next_room_;
   Duration room_pause_{};

@@ -39,7 +39,9 @@ std::string encode(const Txn& txn) {
   for (const Test& test : txn.tests) {
     rpc::Test& added = *out.add_tests();
     added.set_key(test.key);
-    added.set_relation(test.is == Test::Is::less ? rpc::Test::LESS : rpc::Test::EQUAL);
+    added.set_relation(test.is == Test::Is::less      ? rpc::Test::LESS
+                       : test.is == Test::Is::greater ? rpc::Test::GREATER
+                                                      : rpc::Test::EQUAL);
     added.set_subject(test.is == Test::Is::absent ? rpc::Test::VERSION : rpc::Test::VALUE);
     test.is == Test::Is::absent ? added.set_version(0) : added.set_value(test.value);
   }

@@ -38,7 +38,7 @@ struct Erase {
 using Step = std::variant<Get, Put, Erase>;
 
 struct Test {
-  enum class Is { absent, equal, less };
+  enum class Is { absent, equal, less, greater };
   std::string key;
   Is is = Is::absent;
   std::string value;

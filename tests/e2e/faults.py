@@ -47,6 +47,7 @@ class Sites:
             until(member.is_healthy)
         for node in self.nodes:
             until(node.until_listening().is_ready)
+        until(lambda: all(len(node.members()) == len(self.nodes) for node in self.nodes))
 
     def etcd_leader(self):
         return until(lambda: next((member for member in self.members if member.leads()), None))

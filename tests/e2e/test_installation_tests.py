@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness import IDLE, IMAGE, job, on_node, service, until
 
 # The test waits until `release` is called.
@@ -179,8 +181,9 @@ def test_a_dependent_waits_for_the_test(afd, lab):
     assert afd.wait("app", "running")["State"] == "Running"
 
 
-def test_a_job_that_is_deleted_while_it_runs_ends(afd, lab):
-    afd.apply(job("endless", IDLE, Placement=on_node(1)), wait="running")
+@pytest.mark.parametrize("mode", ["ReplicatedJob", "GlobalJob"])
+def test_a_job_that_is_deleted_while_it_runs_ends(afd, lab, mode):
+    afd.apply(job("endless", IDLE, Placement=on_node(1), Mode={mode: {}}), wait="running")
     afd.ctl("delete", "endless", "--timeout", "1m")
     assert not lab.docker("ps", "-q", "--filter", "name=endless")
 
