@@ -47,13 +47,15 @@ std::vector<std::string> table_lines(const Table& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+      widths[i] = std::max(widths[i], printable(row[i]).size());
+    }
   }
   std::vector<std::string> lines;
   for (const auto& row : rows) {
     std::string& line = lines.emplace_back();
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += fmt::format("{:{}}", printable(row[i]), i + 1 < row.size() ? widths[i] + 2 : 1);
+      line += i + 1 < row.size() ? fmt::format("{:{}}", printable(row[i]), widths[i] + 2) : printable(row[i]);
     }
     line.erase(line.find_last_not_of(' ') + 1);
   }

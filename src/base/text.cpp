@@ -86,8 +86,9 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  std::string result;
-  for (const auto* at = text.begin(); at != text.end();) {
+  const auto* at = std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; });
+  std::string result(text.begin(), at);
+  while (at != text.end()) {
     const auto* const start = at;
     const utf::code_point point = utf::utf_traits<char>::decode(at, text.end());
     const bool control = (point < 0x20 && point != '\t') || (point >= 0x7f && point < 0xa0);

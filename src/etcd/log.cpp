@@ -16,8 +16,8 @@ constexpr Duration log_tick = 500ms;
 constexpr int most_quiet_ticks = 3;
 /// How long the watch gets to bring a record that is known to exist.
 constexpr Duration watch_patience = 20ms;
-/// With one, a read that has just missed a check would wait for two.
-constexpr int most_checks = 2;
+/// A read that finds them all under way waits for one to end, and then for its own.
+constexpr int most_checks = 4;
 /// A batch that takes longer to evaluate than another node takes to append.
 constexpr std::size_t costly_bytes = 128 << 10;
 /// Of records, each of which may have a megabyte.

@@ -43,6 +43,7 @@ std::string name_below(const Player& parent, const std::string& name) {
 
 void run_parallel(const Act& act) {
   std::vector<std::pair<Player, const Steps*>> cast;
+  cast.reserve(act.step.actors.size());
   for (const Actor& actor : act.step.actors) {
     cast.emplace_back(act.player.child(name_below(act.player, actor.name), act.step.actors.size()),
                       &actor.steps);

@@ -37,6 +37,7 @@ Result<std::vector<Order>> orders_for(const Scenario& scenario, const RunOptions
     return order ? Result<std::vector<Order>>({*order}) : order.error();
   }
   std::vector<std::size_t> turns;
+  turns.reserve(block->actors.size());
   for (const Actor& actor : block->actors) turns.push_back(turns_of(actor).size());
   const Json given = substitute(block->parts.value("limit", Json(usual_limit)),
                                 [&](const std::string& name) { return dig(scenario.environment, name); });

@@ -113,6 +113,7 @@ std::size_t next_for_dummies(const Stage::Dummies& dummies, const std::vector<st
 
 std::vector<std::string> topics_of_calls(const Player& player) {
   std::vector<std::string> topics;
+  topics.reserve(player.stage.scenario.interaction.size());
   for (const Call& call : player.stage.scenario.interaction) topics.push_back(topic_of(call, player));
   return topics;
 }
