@@ -11,6 +11,9 @@ using Duration = std::chrono::nanoseconds;
 /// A reading of the monotonic clock. It means nothing to another process.
 using Instant = std::chrono::steady_clock::time_point;
 
+/// Longer waits are cut to this, which is far beyond any real one and far from overflowing the clock.
+inline constexpr std::chrono::hours for_ever{24 * 365};
+
 /// The clock and the executor. Everything but the adapters gets time from here, so tests can step it.
 class Loop {
  public:

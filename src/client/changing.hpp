@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "af/client.hpp"
+#include "base/loop.hpp"
 
 namespace af::client {
 
@@ -19,8 +19,8 @@ struct Changing {
 
   /// `condition` is asked without the lock.
   Result<> wait_until(const std::function<bool()>& condition, std::chrono::milliseconds patience) {
-    const auto deadline = std::chrono::steady_clock::now() +
-                          std::min<std::chrono::milliseconds>(patience, std::chrono::hours(24 * 365));
+    const auto deadline =
+        std::chrono::steady_clock::now() + std::min<std::chrono::milliseconds>(patience, for_ever);
     std::unique_lock lock(mutex);
     while (true) {
       const std::uint64_t seen = changes;

@@ -5,7 +5,6 @@
 #include "base/crypto.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "net/websocket.hpp"
 
 namespace af {
 
@@ -53,7 +52,7 @@ void Dialer::learn(const std::vector<std::string>& members, const std::string& a
   if (next_ == urls_.size()) urls_.push_back(current);
 }
 
-void Dialer::dial(Done<net::StreamPtr> done) {
+void Dialer::dial(Done<net::StreamPtr, net::NotOpened> done) {
   done_ = std::move(done);
   failures_.clear();
   try_next();
@@ -69,27 +68,27 @@ std::string Dialer::token_file_for(const net::Url& url) {
 }
 
 void Dialer::try_next() {
-  const auto finish = lifetime_.guard([this, attempt = ++attempt_](Result<net::StreamPtr> opened) {
-    finish_attempt(attempt, std::move(opened));
-  });
+  const auto finish = lifetime_.guard(
+      [this, attempt = ++attempt_](net::Opened opened) { finish_attempt(attempt, std::move(opened)); });
   patience_ = loop_.after(dial_patience, [finish = finish]() mutable {
-    finish(Error{Code::unavailable, "no answer"});
+    finish(net::NotOpened{{Code::unavailable, "no answer"}});
   });
   net::connect(
       loop_, urls_[next_].address,
       lifetime_.guard([this, attempt = attempt_, finish = finish](Result<net::StreamPtr> stream) mutable {
-        if (!stream || attempt != attempt_) return finish(std::move(stream));
+        if (!stream) return finish(net::NotOpened{stream.error()});
+        if (attempt != attempt_) return finish(std::move(*stream));
         const net::Url& url = urls_[next_];
         // Only now: an afd on this machine may have started, and written its token, after this program.
         const auto token = net::read_token(token_, token_file_for(url));
-        if (!token) return finish(Error{Code::unauthenticated, token.error().message});
+        if (!token) return finish(net::NotOpened{{Code::unauthenticated, token.error().message}});
         opening_ = *stream;
         net::open_websocket(loop_, opening_, net::to_text(url.address),
                             url.path + "/_/ws?session=" + session_, "Bearer " + *token, finish);
       }));
 }
 
-void Dialer::finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened) {
+void Dialer::finish_attempt(std::uint64_t attempt, net::Opened opened) {
   if (attempt != attempt_) {
     if (opened) (*opened)->close();
     return;
@@ -99,17 +98,20 @@ void Dialer::finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened
   const net::StreamPtr stream = std::exchange(opening_, nullptr);
   if (opened) return std::exchange(done_, {})(std::move(opened));
   if (stream) stream->close();
-  failures_.push_back({opened.error().code, url() + ": " + opened.error().message});
+  failures_.emplace_back(opened.error()).cause.message.insert(0, url() + ": ");
   pass_over();
   if (failures_.size() < urls_.size()) return try_next();
   std::vector<std::string> messages;
   messages.reserve(failures_.size());
-  for (const Error& failure : failures_) messages.push_back(failure.message);
-  const bool is_hopeless =
-      std::ranges::count(failures_, Code::unauthenticated, &Error::code) == std::ssize(failures_);
-  const bool declines = std::ranges::count(failures_, Code::conflict, &Error::code) > 0;
-  const Code code = is_hopeless ? Code::unauthenticated : declines ? Code::conflict : Code::unavailable;
-  std::exchange(done_, {})(Error{code, join(messages, "; ")});
+  bool is_hopeless = true;
+  bool is_declined = false;
+  for (const net::NotOpened& failure : failures_) {
+    messages.push_back(failure.cause.message);
+    is_hopeless &= failure.cause.code == Code::unauthenticated;
+    is_declined |= failure.is_declined;
+  }
+  const Code code = is_hopeless ? Code::unauthenticated : Code::unavailable;
+  std::exchange(done_, {})(net::NotOpened{{code, join(messages, "; ")}, is_declined});
 }
 
 }  // namespace client

@@ -2,6 +2,7 @@
 
 #include "af/il.hpp"
 #include "net/endpoint.hpp"
+#include "net/websocket.hpp"
 
 namespace af::client {
 
@@ -12,9 +13,8 @@ class Dialer {
   Dialer(net::EventLoop& loop, const Options& options);
 
   /// Tries each address once, beginning with the last that worked. The error is `unauthenticated` if none
-  /// will work until someone changes the token or a certificate, and `conflict` if an afd is there but says
-  /// that it cannot serve.
-  void dial(Done<net::StreamPtr> done);
+  /// will work until someone changes the token or a certificate. It is declined if one address has declined.
+  void dial(Done<net::StreamPtr, net::NotOpened> done);
   /// Takes the addresses that an afd has named, in place of those that one named before.
   void learn(const std::vector<std::string>& members, const std::string& authority);
   bool has_choice() const { return urls_.size() > 1; }
@@ -25,7 +25,7 @@ class Dialer {
  private:
   std::string token_file_for(const net::Url& url);
   void try_next();
-  void finish_attempt(std::uint64_t attempt, Result<net::StreamPtr> opened);
+  void finish_attempt(std::uint64_t attempt, net::Opened opened);
 
   net::EventLoop& loop_;
   /// Those of the options come first.
@@ -38,8 +38,8 @@ class Dialer {
   std::string session_;
   std::size_t next_ = 0;
 
-  Done<net::StreamPtr> done_;
-  std::vector<Error> failures_;
+  Done<net::StreamPtr, net::NotOpened> done_;
+  std::vector<net::NotOpened> failures_;
   std::uint64_t attempt_ = 0;
   net::StreamPtr opening_;
   Handle patience_;

@@ -175,7 +175,7 @@ Handle Il::after(std::chrono::milliseconds delay, std::function<void()> work) {
     return on_release([core = core_, guarded] { guarded->cancel(); });
   }
   const auto timer = std::make_shared<Handle>();
-  delay = std::min<std::chrono::milliseconds>(delay, std::chrono::hours(24 * 365));
+  delay = std::min<std::chrono::milliseconds>(delay, for_ever);
   loop.post([&loop, guarded, timer, delay] { *timer = loop.after(delay, [guarded] { (*guarded)(); }); });
   return on_release([core = core_, guarded, timer] {
     guarded->cancel();

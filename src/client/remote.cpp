@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "client/dialer.hpp"
+#include "client/sendable.hpp"
 #include "wire/frames.hpp"
 
 namespace af::client {
@@ -70,41 +71,6 @@ struct Link {
   bool has_whole_update = true;
 };
 using LinkPtr = std::shared_ptr<Link>;
-
-/// afd would close the connection on a frame with anything else, and so fail other calls too.
-Result<> check_texts(std::initializer_list<std::string_view> texts) {
-  for (const std::string_view text : texts) {
-    if (text.size() > 64 * limit::key_bytes) {
-      return Error{Code::too_large, fmt::format("A key may have up to {} bytes.", limit::key_bytes)};
-    }
-    if (!is_utf8(text)) return Error{Code::invalid, quote(text) + " is not UTF-8."};
-  }
-  return {};
-}
-
-Result<> check_sendable(const Transaction& transaction) {
-  const Idempotency& given = transaction.idempotency;
-  constexpr std::size_t framing = 32;
-  std::size_t bytes = 4 * framing + given.key.size() + given.request.size() + given.memo.size();
-  if (!is_utf8(given.key) || !is_utf8(given.memo)) {
-    return Error{Code::invalid, "An idempotency key and its memo are UTF-8."};
-  }
-  for (const Condition& each : transaction.conditions) {
-    if (auto checked = check_texts({each.topic, each.key}); !checked) return checked;
-    bytes += framing + each.topic.size() + each.key.size();
-  }
-  for (const Operation& each : transaction.operations) {
-    if (auto checked = check_texts({each.topic, each.key, each.type}); !checked) return checked;
-    bytes += framing + each.topic.size() + each.key.size() + each.value.size() + each.type.size();
-  }
-  if (bytes <= limit::request_bytes &&
-      transaction.operations.size() + transaction.conditions.size() <= limit::operations) {
-    return {};
-  }
-  return Error{Code::too_large,
-               fmt::format("A transaction may have up to {} operations and conditions, and {} bytes.",
-                           limit::operations, limit::request_bytes)};
-}
 
 class Remote final : public Client {
  public:
@@ -368,8 +334,15 @@ class Remote final : public Client {
 
   void connect() {
     if (link_ || std::exchange(dialing_, true)) return;
-    dialer_.dial([this](Result<net::StreamPtr> stream) {
-      if (!stream) return wait_and_connect(stream.error());
+    dialer_.dial([this](net::Opened stream) {
+      if (!stream) {
+        // An afd declines only after it has waited for etcd itself, so calls need not wait any longer.
+        for (std::size_t left = stream.error().is_declined ? calls_.size() : 0; left > 0 && !calls_.empty();
+             --left) {
+          give_up(calls_.begin(), stream.error().cause);
+        }
+        return wait_and_connect(stream.error().cause);
+      }
       link_ = std::make_shared<Link>(Link{std::move(*stream)});
       read();
     });
@@ -410,14 +383,7 @@ class Remote final : public Client {
     wait_and_connect(failure);
   }
 
-  void wait_and_connect(Error failure) {
-    // An afd declines only after it has waited for etcd itself, so calls need not wait any longer.
-    if (failure.code == Code::conflict) {
-      failure.code = Code::unavailable;
-      for (std::size_t left = calls_.size(); left > 0 && !calls_.empty(); --left) {
-        give_up(calls_.begin(), failure);
-      }
-    }
+  void wait_and_connect(const Error& failure) {
     if (std::exchange(trouble_, failure.message) != failure.message && on_connection_) {
       on_connection_(failure);
     }

@@ -5,7 +5,7 @@
 
 #include "base/feed.hpp"
 #include "base/text.hpp"
-#include "base/units.hpp"
+#include "gateway/event_text.hpp"
 #include "gateway/topic_routes.hpp"
 
 namespace af::gateway {
@@ -21,35 +21,19 @@ Cursor parse_cursor(std::string_view text) {
   return {parse_number<std::uint64_t>(parts[0]).value_or(0), parse_number<Revision>(parts[1]).value_or(0)};
 }
 
-void write_event(const Event& event, std::string_view value, const Cursor* ends, bool with_topic,
-                 std::string& out) {
-  const Entry& entry = *event.entry;
-  const bool is_put = event.kind == Event::Kind::put;
-  if (ends != nullptr) out += "id: " + to_text(*ends) + "\n";
-  out += is_put                            ? "event: put\ndata: "
-         : event.kind == Event::Kind::drop ? "event: drop\ndata: "
-                                           : "event: delete\ndata: ";
-  const auto start = std::ssize(out);
-  fmt::format_to(std::back_inserter(out), R"({{{}"key":{},{}{}{}{}"revision":{},"time":"{}","writer":{}{}}})",
-                 with_topic ? "\"topic\":" + json_string(event.topic) + "," : "", json_string(entry.key),
-                 value.empty() ? ""
-                 : is_put      ? "\"value\":"
-                               : "\"reply\":",
-                 value, value.empty() ? "" : ",",
-                 event.kind == Event::Kind::refuse ? "\"refused\":true," : "", entry.revision,
-                 format_time(entry.time), json_string(entry.writer), ends != nullptr ? ",\"end\":true" : "");
-  // In JSON a line break can only be white space, and here it would end the event.
-  std::replace_if(
-      out.begin() + start, out.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
-  out += "\n\n";
-}
+struct Subject {
+  std::vector<std::string> topics;
+  /// Each event says which of them it is from.
+  bool names_topics = false;
+};
 
 /// One client's server-sent events.
 class EventStream {
  public:
-  EventStream(Exchange& exchange, std::vector<std::string> topics, std::optional<Cursor> after)
+  EventStream(Exchange& exchange, EventText& text, Subject subject, std::optional<Cursor> after)
       : exchange_(exchange),
-        topics_(std::move(topics)),
+        text_(text),
+        subject_(std::move(subject)),
         is_from_now_(!exchange.parameter("from").empty()),
         charge_(exchange.caller) {
     if (is_from_now_ && !after) {
@@ -61,7 +45,6 @@ class EventStream {
 
   bool pull(std::string& out) {
     if (backlog_.empty()) feed_->resume();
-    typed_topic_.clear();
     while (!backlog_.empty() && out.size() < part_bytes) {
       const Result<Update>& update = backlog_.front();
       if (!update) {
@@ -89,8 +72,8 @@ class EventStream {
       backlog_.push_back(update);
       exchange_.wake();
     };
-    feed_.emplace(*exchange_.client, WatchRequest{topics_, exchange_.parameter("key"), after}, true, queue,
-                  [this] { return bytes_ > most_backlog_bytes; });
+    feed_.emplace(*exchange_.client, WatchRequest{subject_.topics, exchange_.parameter("key"), after}, true,
+                  queue, [this] { return bytes_ > most_backlog_bytes; });
   }
 
   void count(const Update& update, std::ptrdiff_t sign) {
@@ -103,27 +86,18 @@ class EventStream {
 
   void write_next(const Update& update, std::string& out) {
     const Event& event = update.events[next_++];
-    if (event.entry->protobuf && typed_topic_ != event.topic) {
-      type_ = exchange_.caller->store.state().type_of(typed_topic_ = event.topic);
-    }
-    std::string room;
-    const bool still_fits = !event.entry->protobuf || (type_ && type_->check(event.entry->value));
-    if (const auto value = json_of_value(*event.entry, still_fits ? type_ : std::nullopt, room)) {
-      return write_event(event, *value,
-                         !update.snapshot && next_ == update.events.size() ? &update.cursor : nullptr,
-                         exchange_.arguments.empty(), out);
-    }
+    const bool is_last = !update.snapshot && next_ == update.events.size();
+    const EventText::Form form{is_last ? std::optional(update.cursor) : std::nullopt, subject_.names_topics};
+    if (text_.write(exchange_.caller->store, event, form, out)) return;
     backlog_ = {Error{Code::list_again, "The topic's type has changed since the cursor. List again."}};
     bytes_ = pinned_ = 0;
     follow(std::nullopt);
   }
 
   Exchange& exchange_;
-  std::vector<std::string> topics_;
+  EventText& text_;
+  Subject subject_;
   bool is_from_now_;
-  /// The type that was last needed, for as long as one `pull` lasts.
-  std::string typed_topic_;
-  std::optional<il::MessageType> type_;
   std::deque<Result<Update>> backlog_;
   /// The first event of the backlog's first update that has not been written.
   std::size_t next_ = 0;
@@ -133,25 +107,25 @@ class EventStream {
   std::optional<Feed> feed_;
 };
 
-void begin_events(const ExchangePtr& exchange, std::vector<std::string> topics) {
+void begin_events(const ExchangePtr& exchange, EventText& text, Subject subject) {
   std::string_view resume = exchange->request.header("Last-Event-ID");
   if (resume.empty()) resume = exchange->parameter("since");
   const auto after = resume.empty() ? std::nullopt : std::optional(parse_cursor(resume));
-  const auto events = std::make_shared<EventStream>(*exchange, std::move(topics), after);
+  const auto events = std::make_shared<EventStream>(*exchange, text, std::move(subject), after);
   exchange->stream(
       {.content_type = "text/event-stream"}, [events](std::string& out) { return events->pull(out); },
       ":\n\n");
 }
 
-void stream_one_topic(const ExchangePtr& exchange) {
+void stream_one_topic(const std::shared_ptr<EventText>& text, const ExchangePtr& exchange) {
   const std::string& topic = exchange->arguments[0];
   if (!exchange->parameter("key").empty()) exchange->caller->need_key(topic, exchange->parameter("key"));
-  exchange->client->list(topic, {.limit = 0}, or_problem(exchange, [exchange, &topic](const Listing&) {
-                           begin_events(exchange, {topic});
+  exchange->client->list(topic, {.limit = 0}, or_problem(exchange, [exchange, text, &topic](const Listing&) {
+                           begin_events(exchange, *text, {{topic}});
                          }));
 }
 
-void stream_several_topics(const ExchangePtr& exchange) {
+void stream_several_topics(const std::shared_ptr<EventText>& text, const ExchangePtr& exchange) {
   std::vector<std::string> topics = exchange->parameters("topic");
   const auto is_unfit = [](const std::string& topic) {
     return topic.empty() || topic.size() > limit::key_bytes;
@@ -166,14 +140,15 @@ void stream_several_topics(const ExchangePtr& exchange) {
   for (const std::string& topic : topics) {
     if (!contains(topic, "*")) exchange->caller->need_read(topic);
   }
-  begin_events(exchange, std::move(topics));
+  begin_events(exchange, *text, {std::move(topics), true});
 }
 
 }  // namespace
 
 void add_event_routes(Router& router) {
-  router.add({"GET", "/*/events", {"since", "key"}, stream_one_topic});
-  router.add({"GET", "/_/events", {"since", "topic", "from"}, stream_several_topics});
+  const auto text = std::make_shared<EventText>();
+  router.add({"GET", "/*/events", {"since", "key"}, std::bind_front(stream_one_topic, text)});
+  router.add({"GET", "/_/events", {"since", "topic", "from"}, std::bind_front(stream_several_topics, text)});
 }
 
 }  // namespace af::gateway

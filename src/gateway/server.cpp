@@ -122,9 +122,9 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
 
   net::StreamPtr hand_over() {
     if (reading_ || writing_ || !input_.empty()) return nullptr;
-    net::StreamPtr stream = std::move(stream_);
+    const net::StreamPtr stream = std::move(stream_);
     close();
-    return stream;
+    return {stream.get(), [stream, counted = server_.handed_over_](net::Stream*) {}};
   }
 
   void close_if_dismissed() {
@@ -387,7 +387,7 @@ Server::~Server() {
 }
 
 void Server::serve(net::StreamPtr stream) {
-  if (connections_.size() >= limits_.connections) {
+  if (connections_.size() + static_cast<std::size_t>(handed_over_.use_count() - 1) >= limits_.connections) {
     if (strangers_.empty()) return;
     strangers_.front()->close();
   }

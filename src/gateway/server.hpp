@@ -48,6 +48,8 @@ class Server {
   std::unordered_set<std::shared_ptr<Connection>> connections_;
   /// Those that have shown no token yet, oldest first. When there is no room, they make way.
   std::list<Connection*> strangers_;
+  /// Each connection that has become a WebSocket holds a copy, and so still counts against the limit.
+  Handle handed_over_ = std::make_shared<bool>();
   OnRefusal on_refusal_;
   std::uint64_t requests_ = 0;
   Instant now_;

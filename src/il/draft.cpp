@@ -5,14 +5,16 @@
 namespace af::il {
 
 Draft::OverlayPtr& Draft::overlay(std::string_view name) {
-  if (last_overlay_ != nullptr && name == last_name_) return *last_overlay_;
+  for (const auto& [known, place] : recent_) {
+    if (place != nullptr && name == known) return *place;
+  }
   const auto [found, fresh] = overlays_.try_emplace(state_.id_of(name));
   if (fresh) {
     const Topic* base = state_.find(found->first);
     if (base != nullptr) found->second = std::make_shared<Overlay>(Overlay{base->config, base});
   }
-  last_name_ = name;
-  return *(last_overlay_ = &found->second);
+  recent_[oldest_++ % recent_.size()] = {std::string(name), &found->second};
+  return found->second;
 }
 
 const TopicConfig* Draft::topic(std::string_view name) {
@@ -48,7 +50,8 @@ std::vector<EntryPtr> Draft::list(std::string_view topic, std::string_view prefi
   std::vector<EntryPtr> entries;
   if (source.base != nullptr) {
     const auto& stored = source.base->entries;
-    for (auto at = stored.lower_bound(prefix); at != stored.end() && (*at)->key.starts_with(prefix); ++at) {
+    for (auto at = stored.lower_bound(Sought(prefix)); at != stored.end() && (*at)->key.starts_with(prefix);
+         ++at) {
       if (!source.slots.contains((*at)->key)) entries.push_back(*at);
     }
   }
@@ -153,9 +156,28 @@ std::vector<Event> Draft::keep(std::vector<Event>& persistent) {
   persistent.reserve(static_cast<std::size_t>(std::ranges::count(is_persistent_, true)));
   for (std::size_t i = 0; i < events_.size(); ++i) {
     if (is_persistent_[i]) persistent.push_back(events_[i]);
-    if (events_[i].kind == Event::Kind::put) added_bytes_ += weight_of(*events_[i].entry);
   }
+  added_bytes_ += additions_.emplace_back(revision_, open_bytes()).second;
+  changes_topics_ |= !topic_undo_.empty();
   return std::move(events_);
+}
+
+std::size_t Draft::open_bytes() const {
+  std::size_t bytes = 0;
+  for (const Event& event : events_) bytes += event.kind == Event::Kind::put ? weight_of(*event.entry) : 0;
+  return bytes;
+}
+
+void Draft::forget_until(Revision revision) {
+  for (; !additions_.empty() && additions_.front().first <= revision; additions_.pop_front()) {
+    added_bytes_ -= additions_.front().second;
+  }
+  for (const auto& [id, held] : overlays_) {
+    if (held) std::erase_if(held->slots, [&](const auto& slot) { return slot.second.written <= revision; });
+  }
+  if (changes_topics_) return;
+  recent_ = {};
+  std::erase_if(overlays_, [](const auto& each) { return !each.second || each.second->slots.empty(); });
 }
 
 }  // namespace af::il

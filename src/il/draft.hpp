@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -43,6 +45,8 @@ class Draft {
   const Principal& writer() const { return *writer_; }
   const std::vector<Event>& events() const { return events_; }
   bool has_persistent_events() const { return std::ranges::count(is_persistent_, true) > 0; }
+  /// The most that the open transaction adds to the state's bytes.
+  std::size_t open_bytes() const;
   /// The most that the transactions kept so far have added to the state's bytes.
   std::size_t added_bytes() const { return added_bytes_; }
 
@@ -51,6 +55,10 @@ class Draft {
   void abandon();
   /// Ends the open transaction. Its events on PERSISTENT topics are added to `persistent`.
   std::vector<Event> keep(std::vector<Event>& persistent);
+  /// A transaction that was kept has made, changed or dropped a topic.
+  bool changes_topics() const { return changes_topics_; }
+  /// The state has taken the transactions up to `revision`, none of which changed a topic.
+  void forget_until(Revision revision);
 
  private:
   struct Slot {
@@ -90,11 +98,14 @@ class Draft {
   const State& state_;
   /// Null for a topic that does not exist.
   std::unordered_map<std::string, OverlayPtr> overlays_;
-  /// An operation asks for its topic several times in a row.
-  std::string last_name_;
-  OverlayPtr* last_overlay_ = nullptr;
+  /// A transaction asks for its topic and that of its receipt, each several times.
+  std::array<std::pair<std::string, OverlayPtr*>, 2> recent_;
+  std::size_t oldest_ = 0;
+  bool changes_topics_ = false;
   std::size_t created_ = 0;
   std::size_t added_bytes_ = 0;
+  /// How much of that each revision has added.
+  std::deque<std::pair<Revision, std::size_t>> additions_;
 
   Revision revision_ = 0;
   Time time_;

@@ -47,7 +47,7 @@ Error blame(Error error, const Transaction& transaction, const Operation& operat
 
 Result<const TopicConfig*> visible_topic(Draft& draft, const std::string& name) {
   const TopicConfig* config = draft.topic(name);
-  if (config == nullptr || (is_hidden(lower(name)) && !draft.writer().is_system())) {
+  if (config == nullptr || (is_hidden(name) && !draft.writer().is_system())) {
     return no_such_topic(draft.committed(), draft.writer(), name);
   }
   return config;
@@ -165,8 +165,7 @@ Result<Commit::Outcome> carry_out(Draft& draft, const Operation& operation, Touc
   // Before the topic is looked for, so that the answer does not tell whether it exists.
   if (!may_write(draft.committed(), draft.writer(), id)) {
     if (built_in == nullptr || !built_in->admin_only) {
-      return no_right(draft.writer(), "write",
-                      built_in == nullptr || built_in->acts_on.empty() ? operation.topic : built_in->acts_on);
+      return no_right(draft.writer(), "write", draft.committed().target_of(operation.topic));
     }
     return Error{Code::forbidden, "Only an admin writes the topic " + built_in->config.name + "."};
   }
@@ -212,9 +211,7 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
     const Operation& operation = transaction.operations[i];
     Commit::Outcome& outcome = commit.outcomes[i];
     if (operation.kind == Operation::Kind::put && draft.topic(operation.topic) != nullptr) {
-      const BuiltIn* built_in = draft.committed().built_in(draft.committed().id_of(operation.topic));
-      const std::string& topic =
-          built_in != nullptr && !built_in->acts_on.empty() ? built_in->acts_on : operation.topic;
+      const std::string_view topic = draft.committed().target_of(operation.topic);
       if (const EntryPtr entry = draft.get(topic, outcome.key)) outcome.revision = entry->revision;
     }
     outcome.changed = outcome.revision == draft.revision();
@@ -225,10 +222,7 @@ Result<Commit> evaluate_once(Draft& draft, const Transaction& transaction) {
 /// A full IL still takes whatever does not make it grow. It takes an admin's deployments and the backup's
 /// reports, and has some more room for the receipts and history that deletes leave.
 Result<> check_room(Draft& draft, const Transaction& transaction, std::size_t most) {
-  std::size_t added = 0;
-  for (const Event& event : draft.events()) {
-    added += event.kind == Event::Kind::put ? weight_of(*event.entry) : 0;
-  }
+  const std::size_t added = draft.open_bytes();
   const State& state = draft.committed();
   const std::size_t total = state.bytes() + draft.added_bytes() + added;
   const auto is_upkeep = [&](const Operation& each) {
@@ -237,8 +231,7 @@ Result<> check_room(Draft& draft, const Transaction& transaction, std::size_t mo
   const auto is_delete = [](const Operation& each) { return each.kind != Operation::Kind::put; };
   const std::vector<Operation>& operations = transaction.operations;
   // A session's move keeps a write from being applied twice, so it has room when nothing else has.
-  const bool is_move = transaction.ticket.number == 0 && transaction.ticket.first_sent != 0;
-  if (total <= most + (is_move ? most / 4 : 0) ||
+  if (total <= most + (is_move(transaction.ticket) ? most / 4 : 0) ||
       (!operations.empty() && std::ranges::all_of(operations, is_upkeep)) ||
       (total <= most + most / 8 && std::ranges::all_of(operations, is_delete))) {
     return {};

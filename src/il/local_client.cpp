@@ -35,8 +35,8 @@ class Store::LocalClient final : public Client {
     const auto& entries = (*source)->entries;
     const bool is_partial = sees_only_part(state, *principal_, id);
     Listing listing{store_.cursor_};
-    auto at =
-        range.after < range.prefix ? entries.lower_bound(range.prefix) : entries.upper_bound(range.after);
+    auto at = range.after < range.prefix ? entries.lower_bound(Sought(range.prefix))
+                                         : entries.upper_bound(Sought(range.after));
     for (std::size_t bytes = 0; bytes < range.bytes && at != entries.end() &&
                                 (*at)->key.starts_with(range.prefix) && listing.entries.size() < range.limit;
          ++at) {

@@ -15,7 +15,11 @@ std::string receipt_key(const Draft& draft, const Idempotency& idempotency) {
 }
 
 std::string session_prefix(const Draft& draft, const Ticket& ticket) {
-  return '/' + ticket.session + '/' + draft.writer().name + '/';
+  constexpr std::size_t slashes_and_slot = 7;
+  std::string prefix;
+  prefix.reserve(ticket.session.size() + draft.writer().name.size() + slashes_and_slot);
+  ((((prefix += '/') += ticket.session) += '/') += draft.writer().name) += '/';
+  return prefix;
 }
 
 /// Of the receipt that names the connection to which a session has moved.
@@ -128,7 +132,7 @@ Result<> keep_receipt(Draft& draft, const Transaction& transaction, const Commit
                     {"outcomes", outcomes_json(commit)},
                     {"memo", transaction.idempotency.memo}}));
   }
-  if (ticket.number == 0 && ticket.first_sent != 0) {
+  if (is_move(ticket)) {
     draft.put(volatile_receipts_topic, connection_key(draft, ticket), std::to_string(ticket.connection));
   }
   if (ticket.number != 0) {

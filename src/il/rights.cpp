@@ -67,8 +67,7 @@ bool may_write(const State& state, const Principal& principal, const std::string
   if (built_in->config.name == backups_topic) return principal.role == Role::backup;
   // These two judge each key.
   if (is_list(id)) return true;
-  return !built_in->admin_only &&
-         is_covered(state, principal.write, built_in->acts_on.empty() ? id : lower(built_in->acts_on));
+  return !built_in->admin_only && is_covered(state, principal.write, lower(state.target_of(id)));
 }
 
 bool sees_only_part(const State& state, const Principal& principal, const std::string& id) {

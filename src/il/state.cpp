@@ -20,7 +20,7 @@ State::State(Rules rules) : rules_(std::move(rules)) {
     for (const std::string& alias : topic.aliases) aliases_[lower(alias)] = id;
     topics_[id].config = topic.config;
     // These entries come from the program, not from the log, and belong to the very first revision.
-    list.entries.insert(
+    list.entries.emplace(
         std::make_shared<const Entry>(Entry{topic.config.name, to_text(topic.config), 1, {}, "afd"}));
   }
 }
@@ -39,6 +39,11 @@ const Topic* State::find(const std::string& id) const {
 const BuiltIn* State::built_in(const std::string& id) const {
   const auto found = built_ins_.find(id);
   return found == built_ins_.end() ? nullptr : found->second;
+}
+
+std::string_view State::target_of(std::string_view topic) const {
+  const BuiltIn* found = built_in(id_of(topic));
+  return found == nullptr || found->acts_on.empty() ? topic : found->acts_on;
 }
 
 EntryPtr State::get(std::string_view topic, std::string_view key) const {
@@ -66,11 +71,11 @@ void State::seed() {
 void State::put(Topic& topic, const EntryPtr& entry) {
   // A checkpoint comes in key order, hence the hint.
   const std::size_t before = topic.entries.size();
-  const auto place = topic.entries.insert(topic.entries.end(), entry);
+  const auto place = topic.entries.insert(topic.entries.end(), Filed(entry));
   bytes_ += weight_of(*entry);
   // The key stays the same, and so the order.
   if (topic.entries.size() == before) {
-    bytes_ -= weight_of(*std::exchange(const_cast<EntryPtr&>(*place), entry));
+    bytes_ -= weight_of(*std::exchange(const_cast<EntryPtr&>(static_cast<const EntryPtr&>(*place)), entry));
   }
   if (topic.config.name == topics_topic) {
     topics_[lower(entry->key)].config = *parse_topic_config(entry->key, entry->value);
@@ -84,7 +89,7 @@ void State::apply(const Event& event) {
     topics_.erase(id);
   } else if (event.kind == Event::Kind::put) {
     put(topics_.at(id), event.entry);
-  } else if (const auto erased = topics_.at(id).entries.extract(event.entry)) {
+  } else if (const auto erased = topics_.at(id).entries.extract(Sought(event.entry->key))) {
     bytes_ -= weight_of(*erased.value());
   }
 }

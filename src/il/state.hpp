@@ -20,6 +20,8 @@ class State {
   std::string id_of(std::string_view name) const;
   const Topic* find(const std::string& id) const;
   const BuiltIn* built_in(const std::string& id) const;
+  /// The topic that a write to `topic` changes, and so needs the right to: usually that one.
+  std::string_view target_of(std::string_view topic) const;
   const std::unordered_map<std::string, Topic>& topics() const { return topics_; }
   /// Null if there is no such topic or key.
   EntryPtr get(std::string_view topic, std::string_view key) const;
@@ -58,7 +60,7 @@ inline constexpr std::string_view topics_id = "internaltopics";
 inline constexpr std::string_view types_id = "internaltypes";
 
 inline bool is_hidden(std::string_view id) {
-  return id == "internalreceipts" || id == "internalvolatilereceipts";
+  return id.starts_with('~');
 }
 
 }  // namespace af::il

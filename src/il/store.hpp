@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -70,10 +71,23 @@ class Store {
     Change change;
   };
 
+  /// Transactions that were evaluated one after another, and what they add to the log.
+  struct Round {
+    std::vector<Submitted> members;
+    Batch batch;
+    std::size_t bytes = 0;
+  };
+
   void submit(Submitted submitted);
   bool gather(std::size_t answered);
   void start_batch();
-  Batch evaluate_batch();
+  void evaluate_waiting();
+  void evaluate_next();
+  void look_ahead();
+  void take_back(std::vector<Submitted> members);
+  void hand_over();
+  void apply_batch(std::vector<Submitted>& members);
+  void fail_batch(std::vector<Submitted>& members, const Error& error);
   Result<Commit> evaluate_one(Draft& draft, const Submitted& submitted) const;
   void confirm_batch();
   void finish_batch(const AppendResult& result, const Batch& appended);
@@ -96,14 +110,23 @@ class Store {
   Revision evaluated_after_ = 0;
   Revision booted_ = 0;
   Revision reserved_ = 0;
+  /// What is reserved once the batch in hand has succeeded.
+  Revision promised_ = 0;
   Revision stored_head_ = 0;
   Time latest_time_;
 
   std::deque<Submitted> waiting_;
+  /// The next batch so far. Its draft also holds what the batch in hand will change.
+  Round next_;
+  std::optional<Draft> draft_;
+  /// The disk has the batch in hand, and the next is evaluated meanwhile, as if that will succeed.
+  bool looks_ahead_ = false;
   std::vector<Submitted> batch_;
   /// A batch is about to start, or under way.
   bool busy_ = false;
   Instant append_began_;
+  /// Of the last append.
+  bool is_slow_ = false;
   /// Set while the next batch waits until so many transactions are there.
   Handle gathering_;
   std::size_t expected_ = 0;

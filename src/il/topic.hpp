@@ -1,7 +1,10 @@
 #pragma once
 
 #include <absl/container/btree_set.h>
+#include <endian.h>
 
+#include <array>
+#include <bit>
 #include <string>
 #include <string_view>
 
@@ -14,9 +17,9 @@ inline constexpr const char* topics_topic = "internalTopics";
 /// The .proto files of typed topics, by name.
 inline constexpr const char* types_topic = "internalTypes";
 inline constexpr const char* tokens_topic = "internalTokens";
-/// The results of transactions that may be sent again. No client sees them.
-inline constexpr const char* receipts_topic = "internalReceipts";
-inline constexpr const char* volatile_receipts_topic = "internalVolatileReceipts";
+/// The results of transactions that may be sent again. No client sees them, or can give a topic such a name.
+inline constexpr const char* receipts_topic = "~receipts";
+inline constexpr const char* volatile_receipts_topic = "~volatile";
 /// What the persistence service reports.
 inline constexpr const char* backups_topic = "AFBackups";
 inline constexpr const char* audit_topic = "AFAudit";
@@ -45,25 +48,45 @@ Result<TopicConfig> parse_topic_config(const std::string& key, std::string_view 
 /// With every field spelt out.
 std::string to_text(const TopicConfig& config);
 
+/// A key's first bytes as a number. Where two differ, their order is that of the keys.
+inline std::uint64_t lead_of(std::string_view key) {
+  std::array<char, sizeof(std::uint64_t)> bytes{};
+  key.copy(bytes.data(), bytes.size());
+  return be64toh(std::bit_cast<std::uint64_t>(bytes));
+}
+
+/// An entry in a topic. Its lead decides most comparisons, each of which would otherwise miss the cache.
+struct Filed : EntryPtr {
+  explicit Filed(EntryPtr entry) : EntryPtr(std::move(entry)), lead(lead_of((*this)->key)) {}
+  std::uint64_t lead;
+};
+
+/// A key to look for.
+struct Sought {
+  explicit Sought(std::string_view its_key) : key(its_key), lead(lead_of(key)) {}
+  std::string_view key;
+  std::uint64_t lead;
+};
+
 struct ByKey {
   using is_transparent = void;  // NOLINT(readability-identifier-naming)
-  static std::string_view key_of(std::string_view key) { return key; }
-  static std::string_view key_of(const EntryPtr& entry) { return entry->key; }
+  static std::string_view key_of(const Sought& sought) { return sought.key; }
+  static std::string_view key_of(const Filed& entry) { return entry->key; }
   template <class A, class B>
   bool operator()(const A& a, const B& b) const {
-    return key_of(a) < key_of(b);
+    return a.lead != b.lead ? a.lead < b.lead : key_of(a) < key_of(b);
   }
 };
 
 struct Topic {
   TopicConfig config;
   /// A B-tree takes a fifth of the memory of a `std::map`. Each change invalidates its iterators.
-  absl::btree_set<EntryPtr, ByKey> entries;
+  absl::btree_set<Filed, ByKey> entries;
 
   /// Null if there is no such key.
   EntryPtr find(std::string_view key) const {
-    const auto found = entries.find(key);
-    return found == entries.end() ? nullptr : *found;
+    const auto found = entries.find(Sought(key));
+    return found == entries.end() ? nullptr : EntryPtr(*found);
   }
 };
 

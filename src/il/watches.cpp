@@ -80,7 +80,7 @@ Update Watches::snapshot(const Watch& watch, Cursor now) const {
     if (watch.persistent_only && !topic.config.persistent) continue;
     const bool is_partial = sees_only_part(state_, *watch.principal, id);
     const auto [first, last] = watch.key.empty() ? std::pair(topic.entries.begin(), topic.entries.end())
-                                                 : topic.entries.equal_range(watch.key);
+                                                 : topic.entries.equal_range(Sought(watch.key));
     for (auto at = first; at != last; ++at) {
       if (is_partial && !sees_key(state_, *watch.principal, id, (*at)->key, at->get())) continue;
       update.events.push_back({Event::Kind::put, topic.config.name, *at});
@@ -209,6 +209,11 @@ void Watches::publish(Change change, std::uint64_t epoch) {
     for (const Event& event : history_.front().events) history_bytes_ -= weight_of(*event.entry);
     floor_ = history_.front().revision;
     history_.pop_front();
+    // The oldest changes have left the cache, so those that go next are fetched meanwhile.
+    if (history_.size() > 4) {
+      __builtin_prefetch(history_[4].events.data());
+      __builtin_prefetch(history_[2].events[0].entry.get());
+    }
   }
   if (!index_.empty()) deliver(history_.back(), epoch);
 }

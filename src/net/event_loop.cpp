@@ -44,10 +44,8 @@ Handle EventLoop::after(Duration delay, std::function<void()> work) {
     boost::asio::steady_timer timer;
     std::function<void()> work;
   };
-  // Far beyond any real wait, and far from overflowing the clock.
-  constexpr Duration longest = std::chrono::hours(24 * 365);
   auto alarm = std::make_shared<Alarm>(
-      Alarm{boost::asio::steady_timer(*context_, std::min(delay, longest)), std::move(work)});
+      Alarm{boost::asio::steady_timer(*context_, std::min<Duration>(delay, for_ever)), std::move(work)});
   // A timer that has expired cannot be cancelled, so the handler checks that the handle is still held.
   alarm->timer.async_wait([held = std::weak_ptr(alarm)](const boost::system::error_code&) {
     if (const auto due = held.lock()) std::exchange(due->work, {})();

@@ -23,6 +23,12 @@ using asio::ip::tcp;
 using boost::system::error_code;
 
 struct Tls {
+  Tls() {
+    SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+    // Whatever is given as an authority is trusted, whether or not it is a root.
+    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
+  }
+
   asio::ssl::context context{asio::ssl::context::tls};
 };
 
@@ -201,7 +207,6 @@ class TcpListener final : public Listener {
 Result<TlsPtr> load_tls(const TlsFiles& files) {
   auto tls = std::make_shared<Tls>();
   asio::ssl::context& context = tls->context;
-  SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
   const std::string* reading = &files.certificate;
   try {
     if (!reading->empty()) context.use_certificate_chain_file(*reading);
@@ -209,8 +214,6 @@ Result<TlsPtr> load_tls(const TlsFiles& files) {
     if (!reading->empty()) context.use_private_key_file(*reading, asio::ssl::context::pem);
     reading = &files.authority;
     reading->empty() ? context.set_default_verify_paths() : context.load_verify_file(*reading);
-    // Whatever the file holds is trusted, whether or not it is a root.
-    X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   } catch (const boost::system::system_error& error) {
     const std::string why =
         access(reading->c_str(), R_OK) == 0 ? error.code().message() : std::strerror(errno);
@@ -221,8 +224,6 @@ Result<TlsPtr> load_tls(const TlsFiles& files) {
 
 Result<TlsPtr> client_tls(const std::string& authority) {
   auto tls = std::make_shared<Tls>();
-  SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
-  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->context.native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   error_code error;
   tls->context.add_certificate_authority(asio::buffer(authority), error);
   if (error) return Error{Code::invalid, error.message()};
@@ -231,7 +232,6 @@ Result<TlsPtr> client_tls(const std::string& authority) {
 
 Result<TlsPtr> server_tls(const std::string& certificates, const std::string& key) {
   auto tls = std::make_shared<Tls>();
-  SSL_CTX_set_min_proto_version(tls->context.native_handle(), TLS1_2_VERSION);
   error_code error;
   tls->context.use_certificate_chain(asio::buffer(certificates), error);
   if (!error) tls->context.use_private_key(asio::buffer(key), asio::ssl::context::pem, error);

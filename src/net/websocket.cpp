@@ -145,7 +145,7 @@ void accept_websocket(EventLoop& loop, StreamPtr stream, const HttpMessage& requ
 }
 
 void open_websocket(EventLoop& loop, StreamPtr stream, const std::string& host, const std::string& target,
-                    const std::string& authorization, Done<StreamPtr> done) {
+                    const std::string& authorization, Done<StreamPtr, NotOpened> done) {
   const auto opened = std::make_shared<WebSocket>(loop, std::move(stream));
   opened->socket.set_option(
       websocket::stream_base::decorator([authorization](websocket::request_type& request) {
@@ -157,15 +157,13 @@ void open_websocket(EventLoop& loop, StreamPtr stream, const std::string& host, 
         if (!error) return done(StreamPtr(opened));
         opened->close();
         if (error != websocket::error::upgrade_declined) {
-          return done(Error{Code::unavailable, error.message()});
+          return done(NotOpened{{Code::unavailable, error.message()}});
         }
         const std::string detail = printable(text_of(dig(json_of(response->body()), "detail")));
-        const bool declines = response->result_int() == 503 && !detail.empty();
-        done(Error{response->result_int() == 401 ? Code::unauthenticated
-                   : declines                    ? Code::conflict
-                                                 : Code::unavailable,
-                   detail.empty() ? fmt::format("what answers with {} is not afd", response->result_int())
-                                  : detail});
+        const unsigned status = response->result_int();
+        done(NotOpened{{status == 401 ? Code::unauthenticated : Code::unavailable,
+                        detail.empty() ? fmt::format("what answers with {} is not afd", status) : detail},
+                       status == 503 && !detail.empty()});
       });
 }
 

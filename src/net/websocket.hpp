@@ -10,9 +10,15 @@ namespace af::net {
 /// Answers `request`, which asked for the upgrade.
 void accept_websocket(EventLoop& loop, StreamPtr stream, const HttpMessage& request, Done<StreamPtr> done);
 
-/// The error is `unauthenticated` if the server says so, and `conflict` if it is an afd that cannot serve
-/// now.
+struct NotOpened {
+  /// `unauthenticated` if the server says so, else `unavailable`.
+  Error cause;
+  /// An afd is there, but says that it cannot serve now.
+  bool is_declined = false;
+};
+using Opened = Result<StreamPtr, NotOpened>;
+
 void open_websocket(EventLoop& loop, StreamPtr stream, const std::string& host, const std::string& target,
-                    const std::string& authorization, Done<StreamPtr> done);
+                    const std::string& authorization, Done<StreamPtr, NotOpened> done);
 
 }  // namespace af::net

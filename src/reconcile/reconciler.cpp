@@ -127,6 +127,10 @@ void Reconciler::touch_all() {
 void Reconciler::touch(const std::string& name) {
   if (std::exchange(work_[name].queued, true)) return;
   queue_.push_back(name);
+  run_queue_soon();
+}
+
+void Reconciler::run_queue_soon() {
   if (!std::exchange(queue_running_, true)) loop_.post(lifetime_.guard([this] { run_queue(); }));
 }
 
@@ -317,10 +321,15 @@ void Reconciler::release(const std::string& name, Lane& lane) {
 
 void Reconciler::admit_waiting(Lane& lane) {
   for (std::size_t room = options_.parallel_calls - lane.in_use; room > 0 && !lane.waiting.empty(); --room) {
-    lane.listed.erase(lane.waiting.front());
-    touch(lane.waiting.front());
+    const std::string name = std::move(lane.waiting.front());
     lane.waiting.pop_front();
+    lane.listed.erase(name);
+    // Ahead of the queue, or the engine would stand idle behind a long one.
+    if (!work_[name].queued) queue_.push_front(name);
+    work_[name].queued = true;
+    run_queue_soon();
   }
+  observer_.expect_writes(!writes_.waiting.empty());
 }
 
 void Reconciler::report_if_ready() {

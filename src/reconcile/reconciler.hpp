@@ -68,6 +68,7 @@ class Reconciler {
   void note_test_job(const std::string& name);
   void touch(const std::string& name);
   void touch_all();
+  void run_queue_soon();
   void run_queue();
   void pass(const std::string& name, Work& work);
   void store(const std::string& name, Work& work, const Decision& decision, bool with_status);

@@ -81,7 +81,10 @@ class Sqlite final : public il::Storage {
 
   void append(Revision expected_head, il::Batch batch, std::function<void(il::AppendResult)> done) override {
     enqueue([this, expected_head, batch = std::move(batch), done = std::move(done)]() mutable {
-      loop_.post([result = try_append(expected_head, batch), done = std::move(done)] { done(result); });
+      il::AppendResult result = try_append(expected_head, batch);
+      // The batch goes back with it, since memory is freed fastest by the thread that took it.
+      loop_.post(
+          [result = std::move(result), batch = std::move(batch), done = std::move(done)] { done(result); });
     });
   }
 
@@ -115,13 +118,6 @@ class Sqlite final : public il::Storage {
       lock.unlock();
       std::exchange(job, {})();
       lock.lock();
-      // Under load the next batch comes at once, sooner than this thread would wake.
-      constexpr int looks = 200;
-      for (int i = 0; i < looks && jobs_.empty(); ++i) {
-        lock.unlock();
-        std::this_thread::yield();
-        lock.lock();
-      }
     }
   }
 

@@ -162,6 +162,18 @@ SurveyPlan Observer::plan_survey(Instant now) const {
   return plan;
 }
 
+Duration Observer::pause_after_list(std::int64_t items) const {
+  // Tasks that are being started need the engine's CPU, and with many of them the end is not near.
+  std::int64_t starting = 0;
+  for (const auto& [id, tasks] : snapshot_.tasks) {
+    starting += std::ranges::count_if(tasks, [](const Task& task) {
+      return task.is_wanted() && task.state >= TaskState::assigned && task.state < TaskState::running;
+    });
+  }
+  return options_.quick_poll / 2 + microseconds(150) * items +
+         std::min<Duration>(options_.quick_poll / 10 * starting, options_.quick_poll * 4);
+}
+
 void Observer::start_survey() {
   const Instant now = loop_.instant();
   const bool is_wanted = !wanted_.asked.empty() || !wanted_.ids.empty() || wanted_.all_services ||
@@ -169,10 +181,10 @@ void Observer::start_survey() {
   SurveyPlan plan = plan_survey(now);
   Instant due = is_wanted ? now : next_poll();
   // While writes are under way, a list would only slow them; after the last one, it is what all wait for.
-  const bool ends_writes =
-      !wanted_.asked.empty() && !engine_.is_writing() && engine_.write_count() != writes_surveyed_;
+  const bool is_writing = engine_.is_writing() || writes_are_waiting_;
+  const bool ends_writes = !wanted_.asked.empty() && !is_writing && engine_.write_count() != writes_surveyed_;
   if (plan.task_service_ids.empty() && due <= now && !ends_writes) due = lists_allowed_;
-  if (plan.all_services && engine_.is_writing()) due = std::max(due, last_survey_ + busy_list_interval);
+  if (plan.all_services && is_writing) due = std::max(due, last_survey_ + busy_list_interval);
   if (due > now && synced_) {
     timer_due_ = due;
     timer_ = loop_.after(due - now, [this] { start_survey(); });
@@ -181,7 +193,7 @@ void Observer::start_survey() {
   timer_ = nullptr;
   timer_due_.reset();
   surveying_ = true;
-  if (!engine_.is_writing()) writes_surveyed_ = engine_.write_count();
+  if (!is_writing) writes_surveyed_ = engine_.write_count();
   reading_ = std::exchange(wanted_, {});
   expect_answer();
   survey(engine_, std::move(plan), connection_->guard([this, now](const Result<Survey, Fault>& found) {
@@ -238,8 +250,7 @@ void Observer::finish_survey(const Survey& survey, Instant began) {
     read_since_all_.clear();
     task_count_ = std::ssize(survey.tasks);
     lists_allowed_ =
-        now + options_.quick_poll / 2 +
-        microseconds(150) * (task_count_ + std::ssize(survey.services) + std::ssize(survey.objects));
+        now + pause_after_list(task_count_ + std::ssize(survey.services) + std::ssize(survey.objects));
   }
   if (plan.all_services && plan.nodes && plan.objects) last_resync_ = began;
   last_survey_ = began;

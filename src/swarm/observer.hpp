@@ -58,6 +58,8 @@ class Observer {
   /// Polls the service's tasks quickly and reports their changes under `name`, also once it is removed.
   void follow(const std::string& name, const std::string& service_id);
   void unfollow(const std::string& name) { followed_.erase(name); }
+  /// Says whether more writes to the engine wait for their turn.
+  void expect_writes(bool are_waiting) { writes_are_waiting_ = are_waiting; }
   /// Reads everything anew, and is not synced until then.
   void resync() { lose({}); }
   void reread_objects();
@@ -91,6 +93,8 @@ class Observer {
   Instant next_reading_of_all() const;
   Instant next_poll() const;
   SurveyPlan plan_survey(Instant now) const;
+  /// After a whole list of so many items.
+  Duration pause_after_list(std::int64_t items) const;
   void start_survey();
   void finish_survey(const Survey& survey, Instant began);
 
@@ -122,6 +126,7 @@ class Observer {
   /// No whole list is asked for before this, so that polling cannot keep the engine busy.
   Instant lists_allowed_;
   std::uint64_t writes_surveyed_ = 0;
+  bool writes_are_waiting_ = false;
   Handle timer_;
   std::optional<Instant> timer_due_;
   Handle watchdog_;

@@ -77,7 +77,7 @@ Result<> parse_request(std::string_view frame, Request& request) {
         Code::too_large,
         fmt::format("A transaction may have up to {} operations and conditions.", limit::operations)};
   }
-  const google::protobuf::LogSilencer about_text_that_is_no_utf8;
+  static const google::protobuf::LogSilencer about_text_that_is_no_utf8;
   if (request.ParseFromArray(frame.data(), static_cast<int>(frame.size())) && request.id() != 0) return {};
   return af::Error{Code::invalid,
                    "The frame is no Request of il.proto, with an id and with strings in UTF-8."};
