@@ -56,8 +56,12 @@ Handle EventLoop::after(Duration delay, std::function<void()> work) {
 void EventLoop::run() {
   const auto keep_running = boost::asio::make_work_guard(*context_);
   context_->restart();
-  // Waking a thread that sleeps takes longer than most work here. So while events come in quick succession,
-  // this looks for the next for a moment, and lets any other thread have the core meanwhile.
+  context_->run();
+}
+
+void EventLoop::run_eagerly() {
+  const auto keep_running = boost::asio::make_work_guard(*context_);
+  context_->restart();
   constexpr Duration moment = std::chrono::microseconds(150);
   for (bool is_busy = false; !context_->stopped();) {
     const Instant idle_since = instant();

@@ -25,6 +25,10 @@ class EventLoop final : public Loop {
 
   /// Runs until `stop`.
   void run();
+  /// The same, but while events come in quick succession it looks for the next for a moment, since waking
+  /// takes longer than most work here. That is for a server alone: a yield gives the core only to threads of
+  /// the same group, so a client that did it would keep its server waiting.
+  void run_eagerly();
   void stop();
   /// Calls `handler` on SIGINT or SIGTERM.
   [[nodiscard]] Handle on_termination(std::function<void()> handler);

@@ -15,6 +15,7 @@ static_assert(static_cast<int>(Event::Kind::put) == stored::Event::PUT &&
               static_cast<int>(Event::Kind::drop) == stored::Event::DROP);
 
 constexpr std::size_t checksum_size = 4;
+constexpr std::size_t usual_change_bytes = 512;
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 
 /// CRC-32, low byte first. SQLite does not notice a changed byte inside a value.
@@ -24,9 +25,16 @@ std::string checksum(std::string_view bytes) {
           static_cast<char>(sum >> 24)};
 }
 
-std::string seal(const google::protobuf::MessageLite& message) {
-  std::string bytes = message.SerializeAsString();
-  return bytes.append(checksum(bytes));
+/// Adds one element of a repeated field to an encoded message. So one `element` can serve for all.
+void append_element(int field, const google::protobuf::MessageLite& element, std::string& out) {
+  using google::protobuf::io::CodedOutputStream;
+  constexpr std::uint32_t length_delimited = 2;
+  const auto size = static_cast<std::uint32_t>(element.ByteSizeLong());
+  out += static_cast<char>(static_cast<std::uint32_t>(field) << 3 | length_delimited);
+  const std::size_t start = out.size();
+  out.resize(start + CodedOutputStream::VarintSize32(size) + size);
+  element.SerializeWithCachedSizesToArray(
+      CodedOutputStream::WriteVarint32ToArray(size, reinterpret_cast<std::uint8_t*>(out.data() + start)));
 }
 
 void unseal(std::string_view bytes, google::protobuf::MessageLite& message) {
@@ -54,22 +62,29 @@ EntryPtr take_entry(stored::Entry& in) {
 
 }  // namespace
 
-std::string encode_batch(const il::Batch& batch) {
-  google::protobuf::Arena arena;
-  auto& out = *google::protobuf::Arena::CreateMessage<stored::Batch>(&arena);
-  out.set_head(batch.head);
-  out.set_reserved(batch.reserved);
-  out.set_checkpoints(batch.checkpoints);
+std::string sealed(std::string content) {
+  content += checksum(content);
+  return content;
+}
+
+std::string encode_unsealed(const il::Batch& batch) {
+  stored::Batch head;
+  head.set_head(batch.head);
+  head.set_reserved(batch.reserved);
+  head.set_checkpoints(batch.checkpoints);
+  std::string out = head.SerializeAsString();
+  out.reserve(usual_change_bytes * batch.changes.size());
+  stored::Event element;
   for (const il::Change& change : batch.changes) {
     for (const Event& event : change.events) {
-      stored::Event& added = *out.add_events();
-      added.set_kind(static_cast<stored::Event::Kind>(event.kind));
-      added.set_topic(event.topic);
-      if (!event.requester.empty()) added.set_requester(event.requester);
-      store_entry(*event.entry, *added.mutable_entry());
+      element.set_kind(static_cast<stored::Event::Kind>(event.kind));
+      element.set_topic(event.topic);
+      element.set_requester(event.requester);
+      store_entry(*event.entry, *element.mutable_entry());
+      append_element(stored::Batch::kEventsFieldNumber, element, out);
     }
   }
-  return seal(out);
+  return out;
 }
 
 il::Batch decode_batch(std::string_view bytes) {
@@ -89,11 +104,15 @@ il::Batch decode_batch(std::string_view bytes) {
 }
 
 std::string encode_part(const std::string& topic, std::span<const EntryPtr> entries) {
-  google::protobuf::Arena arena;
-  auto& out = *google::protobuf::Arena::CreateMessage<stored::CheckpointPart>(&arena);
-  out.set_topic(topic);
-  for (const EntryPtr& entry : entries) store_entry(*entry, *out.add_entries());
-  return seal(out);
+  stored::CheckpointPart head;
+  head.set_topic(topic);
+  std::string out = head.SerializeAsString();
+  stored::Entry element;
+  for (const EntryPtr& entry : entries) {
+    store_entry(*entry, element);
+    append_element(stored::CheckpointPart::kEntriesFieldNumber, element, out);
+  }
+  return sealed(std::move(out));
 }
 
 std::optional<std::string> Pieces::next(const il::Checkpoint& checkpoint) {

@@ -10,7 +10,12 @@
 // The bytes of log.proto, behind a checksum. Decoding throws if they are damaged.
 namespace af::storage {
 
-std::string encode_batch(const il::Batch& batch);
+/// The two steps of `encode_batch`, which different threads may take.
+std::string encode_unsealed(const il::Batch& batch);
+std::string sealed(std::string content);
+inline std::string encode_batch(const il::Batch& batch) {
+  return sealed(encode_unsealed(batch));
+}
 il::Batch decode_batch(std::string_view bytes);
 
 std::string encode_part(const std::string& topic, std::span<const EntryPtr> entries);

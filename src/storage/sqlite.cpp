@@ -80,11 +80,11 @@ class Sqlite final : public il::Storage {
   }
 
   void append(Revision expected_head, il::Batch batch, std::function<void(il::AppendResult)> done) override {
-    enqueue([this, expected_head, batch = std::move(batch), done = std::move(done)]() mutable {
-      il::AppendResult result = try_append(expected_head, batch);
-      // The batch goes back with it, since memory is freed fastest by the thread that took it.
-      loop_.post(
-          [result = std::move(result), batch = std::move(batch), done = std::move(done)] { done(result); });
+    // Here, where the entries are in the cache. Another core that read them would slow each later use.
+    enqueue([this, expected_head, head = batch.head, bytes = encode_unsealed(batch),
+             done = std::move(done)]() mutable {
+      il::AppendResult result = try_append(expected_head, head, sealed(std::move(bytes)));
+      loop_.post([result = std::move(result), done = std::move(done)] { done(result); });
     });
   }
 
@@ -118,6 +118,13 @@ class Sqlite final : public il::Storage {
       lock.unlock();
       std::exchange(job, {})();
       lock.lock();
+      // Under load the next batch comes at once, sooner than this thread would wake.
+      constexpr int looks = 200;
+      for (int i = 0; i < looks && jobs_.empty(); ++i) {
+        lock.unlock();
+        std::this_thread::yield();
+        lock.lock();
+      }
     }
   }
 
@@ -128,12 +135,11 @@ class Sqlite final : public il::Storage {
     return batches;
   }
 
-  il::AppendResult try_append(Revision expected_head, const il::Batch& batch) {
+  il::AppendResult try_append(Revision expected_head, Revision head, std::string_view bytes) {
     try {
-      const std::string bytes = encode_batch(batch);
       const int added =
           database_.run("INSERT INTO log SELECT ?, ? WHERE (SELECT coalesce(max(head), 0) FROM log) = ?",
-                        {batch.head, bytes, expected_head});
+                        {head, bytes, expected_head});
       if (std::exchange(failing_, false)) spdlog::info("the data folder takes writes again");
       if (added == 1) return il::Appended{};
       il::Overtaken overtaken{batches_after(expected_head)};
