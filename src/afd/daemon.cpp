@@ -87,7 +87,7 @@ class Daemon {
       is_stopping = true;
       node_ ? node_->leave(stop) : stop();
     });
-    loop_.run_eagerly();
+    loop_.run();
     return !is_stopping;
   }
 

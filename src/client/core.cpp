@@ -28,8 +28,22 @@ void Runner::run(const std::function<void()>& work) const {
 
 }  // namespace client
 
+void Il::Core::set_eager(bool is_eager) {
+  io->loop().set_eager(is_eager);
+  callbacks.loop().set_eager(is_eager);
+}
+
+void Il::Core::begin_call() {
+  // With so many under way the answer is not near, and an afd on this machine needs the core. A yield would
+  // not give it that, as it reaches only the threads of one scheduling group.
+  constexpr std::size_t crowd = 24;
+  ++begun_;
+  if (++under_way_ == crowd) set_eager(false);
+}
+
 void Il::Core::end_call() {
   if (--under_way_ > 0) return;
+  set_eager(true);
   const std::lock_guard lock(mutex_);
   idle_.notify_all();
 }

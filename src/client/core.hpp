@@ -78,8 +78,7 @@ class Il::Core {
 
   template <class T, class Start>
   void call(Start start, Done<T> done) {
-    ++begun_;
-    ++under_way_;
+    begin_call();
     io->loop().post([this, start = std::move(start), done = std::move(done)]() mutable {
       start(*client, [this, done = std::move(done)](Result<T> result) mutable {
         callbacks.loop().post([done = std::exchange(done, {}), result = std::move(result)]() mutable {
@@ -97,7 +96,9 @@ class Il::Core {
   client::Runner callbacks;
 
  private:
+  void begin_call();
   void end_call();
+  void set_eager(bool is_eager);
 
   std::atomic<std::uint64_t> begun_ = 0;
   std::atomic<std::size_t> under_way_ = 0;

@@ -56,16 +56,11 @@ Handle EventLoop::after(Duration delay, std::function<void()> work) {
 void EventLoop::run() {
   const auto keep_running = boost::asio::make_work_guard(*context_);
   context_->restart();
-  context_->run();
-}
-
-void EventLoop::run_eagerly() {
-  const auto keep_running = boost::asio::make_work_guard(*context_);
-  context_->restart();
   constexpr Duration moment = std::chrono::microseconds(150);
   for (bool is_busy = false; !context_->stopped();) {
     const Instant idle_since = instant();
     bool has_run = false;
+    is_busy = is_busy && is_eager_.load(std::memory_order_relaxed);
     while (is_busy && !(has_run = context_->poll() > 0) && instant() - idle_since < moment) {
       std::this_thread::yield();
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -25,11 +26,10 @@ class EventLoop final : public Loop {
 
   /// Runs until `stop`.
   void run();
-  /// The same, but while events come in quick succession it looks for the next for a moment, since waking
-  /// takes longer than most work here. That is for a server alone: a yield gives the core only to threads of
-  /// the same group, so a client that did it would keep its server waiting.
-  void run_eagerly();
   void stop();
+  /// Waking a thread takes longer than most work here. So while events come in quick succession, `run` looks
+  /// for the next for a moment before it sleeps, unless this has said not to. Any thread may call it.
+  void set_eager(bool is_eager) { is_eager_.store(is_eager, std::memory_order_relaxed); }
   /// Calls `handler` on SIGINT or SIGTERM.
   [[nodiscard]] Handle on_termination(std::function<void()> handler);
   boost::asio::io_context& context() { return *context_; }
@@ -38,6 +38,7 @@ class EventLoop final : public Loop {
   void run_mail();
 
   std::unique_ptr<boost::asio::io_context> context_;
+  std::atomic<bool> is_eager_ = true;
   /// What other threads have posted. One wake-up brings all of it.
   std::mutex mutex_;
   std::vector<std::function<void()>> mail_;
