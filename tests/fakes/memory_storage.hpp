@@ -7,7 +7,7 @@
 
 namespace af::test {
 
-/// A log in memory that outlives the stores on it. An append takes a millisecond.
+/// A log in memory that outlives the stores on it.
 class MemoryStorage final : public il::Storage {
  public:
   explicit MemoryStorage(ManualLoop& loop) : loop_(loop) {}
@@ -26,7 +26,7 @@ class MemoryStorage final : public il::Storage {
       if (!next_error || next_error->code == Code::in_doubt) stored.log.push_back(std::move(batch));
       if (next_error) result = *std::exchange(next_error, std::nullopt);
     }
-    loop_.later(std::chrono::milliseconds(1), [done = std::move(done), result] { done(result); });
+    loop_.later(append_time, [done = std::move(done), result] { done(result); });
   }
 
   void checkpoint(il::Checkpoint checkpoint, Done<> done) override {
@@ -36,6 +36,7 @@ class MemoryStorage final : public il::Storage {
   }
 
   il::Recovered stored{.id = "test-il", .epoch = 7};
+  Duration append_time = std::chrono::milliseconds(1);
   /// The answer to the next append, which is carried out all the same if this is `in_doubt`.
   std::optional<Error> next_error;
 

@@ -112,6 +112,19 @@ TEST_CASE_METHOD(ServerRig, "Bounded: past the limit of connections, one that ha
   CHECK_FALSE(holder->closed);
 }
 
+TEST_CASE_METHOD(ServerRig,
+                 "Bounded: a connection that was taken over counts against the limit until it ends") {
+  net::StreamPtr taken;
+  router.add({"GET", "/upgrade", {}, [&](const ExchangePtr& exchange) { taken = exchange->take_stream(); }});
+  client->send("GET /upgrade HTTP/1.1\r\nAuthorization: Bearer right\r\n\r\n");
+  REQUIRE(taken);
+  server.serve(std::make_shared<ScriptedClient>(loop));
+  CHECK(server.connection_count() == 0);
+  taken = nullptr;
+  server.serve(std::make_shared<ScriptedClient>(loop));
+  CHECK(server.connection_count() == 1);
+}
+
 TEST_CASE_METHOD(ServerRig, "Bounded: a body that trickles in is given up on, and costs its token no more") {
   client->send("GET /wait-with-token HTTP/1.1\r\nAuthorization: Bearer right\r\nContent-Length: 100\r\n\r\n");
   CHECK(caller->held_bytes > 0);

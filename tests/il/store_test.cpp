@@ -72,6 +72,40 @@ struct StoreRig {
 };
 
 using Lines = std::vector<std::string>;
+using Model = std::map<std::string, Values>;
+
+Transaction random_transaction(std::mt19937& random) {
+  Transaction transaction;
+  for (unsigned k = 1 + random() % 4; k > 0; --k) {
+    const std::string topic = random() % 2 == 0 ? "A" : "B";
+    const std::string key = std::to_string(random() % 3);
+    const unsigned choice = random() % 20;
+    if (choice < 2) transaction.put(topics_topic, topic, "{}");
+    if (choice == 2) transaction.erase(topics_topic, topic);
+    if (choice > 2 && choice < 6) transaction.require(topic, key, Condition::present);
+    if (choice > 5 && choice < 10) transaction.erase(topic, key);
+    if (choice > 9) transaction.put(topic, key, std::to_string(random()));
+  }
+  return transaction;
+}
+
+/// Nothing if the transaction must be refused.
+std::optional<Model> after(Model model, const Transaction& transaction) {
+  for (const Condition& each : transaction.conditions) {
+    if (!model.contains(each.topic) || !model[each.topic].contains(each.key)) return std::nullopt;
+  }
+  for (const Operation& each : transaction.operations) {
+    const bool is_put = each.kind == Operation::Kind::put;
+    if (each.topic == topics_topic) {
+      is_put ? void(model[each.key]) : void(model.erase(each.key));
+    } else if (model.contains(each.topic)) {
+      is_put ? void(model[each.topic][each.key] = each.value) : void(model[each.topic].erase(each.key));
+    } else {
+      return std::nullopt;
+    }
+  }
+  return model;
+}
 
 }  // namespace
 
@@ -95,6 +129,56 @@ TEST_CASE_METHOD(StoreRig, "writes that arrive together share one append, and ea
   loop.run_for(10ms);
   CHECK(storage.stored.log.size() == appends + 1);
   CHECK(second->value()->cursor.revision == first->value()->cursor.revision + 1);
+}
+
+TEST_CASE_METHOD(StoreRig, "a write that arrives during an append depends on it only if that succeeds") {
+  const bool fails = GENERATE(false, true);
+  if (fails) storage.next_error = Error{Code::storage_full, "full"};
+  const auto first = submit(Transaction{}.put("P", "k", "1"));
+  loop.run_for(500us);
+  const auto second = submit(Transaction{}.require("P", "k", Condition::absent).put("P", "k", "2"));
+  loop.run_for(100us);
+  CHECK_FALSE(second->has_value());
+  loop.run_for(10ms);
+  CHECK(std::tuple(!first->value(), !second->value()) == std::tuple(fails, !fails));
+  restart();
+  CHECK(values("P") == Values{{"k", fails ? "2" : "1"}});
+}
+
+TEST_CASE_METHOD(StoreRig, "a crowd of writes takes two appends on a quick disk, and one on a slow disk") {
+  const bool is_quick = GENERATE(false, true);
+  storage.append_time = is_quick ? 100us : 5ms;
+  REQUIRE(commit(Transaction{}.put("P", "k", "1")));
+  const std::size_t appends = storage.stored.log.size();
+  for (int i = 0; i < 100; ++i) submit(Transaction{}.put("P", "k", std::to_string(i)));
+  loop.run_for(20ms);
+  CHECK(storage.stored.log.size() == appends + (is_quick ? 2 : 1));
+  CHECK(values("P") == Values{{"k", "99"}});
+}
+
+TEST_CASE_METHOD(StoreRig, "the room that a write takes is counted once, also while the next is evaluated") {
+  const std::string value = '"' + std::string(10'000, 'x') + '"';
+  options.bounds.data_bytes = store->state().bytes() + 105'000;
+  restart();
+  for (int i = 0; i < 12; ++i) {
+    submit(Transaction{}.put("P", std::to_string(i), value));
+    loop.run_for(700us);
+  }
+  loop.run_for(10ms);
+  CHECK(values("P").size() == 10);
+}
+
+TEST_CASE_METHOD(StoreRig, "keys are in the order of their bytes, wherever they first differ") {
+  const Lines keys = {"a",        "a b", "abcdefg", "abcdefgh", "abcdefghi", "abcdefgh\xc3\xa4",
+                      "abcdefgi", "z",   "\xc3\xa4"};
+  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
+    REQUIRE(commit(Transaction{}.put("P", *key, "1")));
+  }
+  Lines listed;
+  client->list("P", {.after = "a"}, [&](const Result<Listing>& listing) {
+    for (const EntryPtr& entry : listing->entries) listed.push_back(entry->key);
+  });
+  CHECK(listed == Lines(keys.begin() + 1, keys.end()));
 }
 
 TEST_CASE_METHOD(StoreRig, "a failed append leaves no trace") {
@@ -196,33 +280,23 @@ TEST_CASE_METHOD(StoreRig,
   std::mt19937 random(GENERATE(range(1U, 21U)));
   options.checkpoint_bytes = 2000;
   restart();
-  std::map<std::string, Values> model;
+  Model model;
   for (int round = 0; round < 40; ++round) {
-    std::vector<std::pair<bool, std::shared_ptr<std::optional<Result<Commit>>>>> expected;
-    for (unsigned n = random() % 5; n > 0; --n) {
-      std::map<std::string, Values> next = model;
-      Transaction transaction;
-      bool holds = true;
-      for (unsigned k = 1 + random() % 4; k > 0; --k) {
-        const std::string topic = random() % 2 == 0 ? "A" : "B";
-        const std::string key = std::to_string(random() % 3);
-        const std::string value = std::to_string(random());
-        const unsigned choice = random() % 10;
-        if (choice > 3) {
-          holds = holds &&
-                  (choice == 4 ? model.contains(topic) && model[topic].contains(key) : next.contains(topic));
-        }
-        if (choice < 3) transaction.put(topics_topic, topic, "{}"), next[topic];
-        if (choice == 3) transaction.erase(topics_topic, topic), next.erase(topic);
-        if (choice == 4) transaction.require(topic, key, Condition::present);
-        if (choice == 5) transaction.erase(topic, key), next[topic].erase(key);
-        if (choice > 5) transaction.put(topic, key, value), next[topic][key] = value;
-      }
-      if (holds) model = next;
-      expected.emplace_back(holds, submit(transaction));
+    std::vector<std::pair<Transaction, std::shared_ptr<std::optional<Result<Commit>>>>> sent;
+    for (unsigned n = random() % 12; n > 0; --n) {
+      const Transaction transaction = random_transaction(random);
+      sent.emplace_back(transaction, submit(transaction));
+      // Some arrive while an append is under way, and some appends fail.
+      if (random() % 2 == 0) loop.run_for(random() % 800 * 1us);
+      if (random() % 10 == 0) storage.next_error = Error{Code::storage_full};
     }
-    loop.run_for(10ms);
-    for (const auto& [holds, result] : expected) REQUIRE(static_cast<bool>(result->value()) == holds);
+    loop.run_for(20ms);
+    for (const auto& [transaction, result] : sent) {
+      if (!result->value() && result->value().error().code == Code::storage_full) continue;
+      const auto next = after(model, transaction);
+      REQUIRE(static_cast<bool>(result->value()) == next.has_value());
+      model = next.value_or(model);
+    }
     if (random() % 8 == 0) restart();
     for (const std::string topic : {"A", "B"}) {
       REQUIRE(values(topic) == (model.contains(topic) ? model[topic] : Values{}));
