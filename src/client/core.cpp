@@ -28,6 +28,17 @@ void Runner::run(const std::function<void()>& work) const {
 
 }  // namespace client
 
+std::shared_ptr<const Result<Update>> Il::Core::share(const Result<Update>& update) {
+  if (!update || update->snapshot || update->events.size() != 1) {
+    return std::make_shared<const Result<Update>>(update);
+  }
+  // An entry belongs to one event of one transaction.
+  if (!last_shared_ || (*last_shared_)->events[0].entry != update->events[0].entry) {
+    last_shared_ = std::make_shared<const Result<Update>>(update);
+  }
+  return last_shared_;
+}
+
 void Il::Core::set_eager(bool is_eager) {
   io->loop().set_eager(is_eager);
   callbacks.loop().set_eager(is_eager);

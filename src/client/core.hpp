@@ -89,6 +89,10 @@ class Il::Core {
     });
   }
 
+  /// A copy that may go to the other thread. Watches that get the same change share one. For the thread of
+  /// `io`.
+  std::shared_ptr<const Result<Update>> share(const Result<Update>& update);
+
   std::shared_ptr<client::Runner> io;
   /// Only for the thread of `io`.
   std::unique_ptr<Client> client;
@@ -100,6 +104,7 @@ class Il::Core {
   void end_call();
   void set_eager(bool is_eager);
 
+  std::shared_ptr<const Result<Update>> last_shared_;
   std::atomic<std::uint64_t> begun_ = 0;
   std::atomic<std::size_t> under_way_ = 0;
   std::mutex mutex_;

@@ -31,17 +31,19 @@ struct Subscription : std::enable_shared_from_this<Subscription> {
   void pass_on(const Result<Update>& update) {
     const std::size_t weight = update && !update->snapshot ? weight_of(*update) : 0;
     waiting += weight;
-    core.callbacks.loop().post([self = shared_from_this(), io = std::weak_ptr(core.io), update, weight] {
-      self->watcher(update);
+    core.callbacks.loop().post([self = shared_from_this(), shared = core.share(update), weight] {
+      self->watcher(*shared);
       const std::size_t left = self->waiting -= weight;
       if (left > most_waiting_bytes / 2 || !self->is_paused.exchange(false)) return;
-      if (const auto runner = io.lock()) {
+      if (const auto runner = self->io.lock()) {
         runner->loop().post([self] { self->feed ? self->feed->resume() : void(); });
       }
     });
   }
 
   Il::Core& core;
+  /// For the callbacks' thread, which may outlast the core.
+  const std::weak_ptr<client::Runner> io = core.io;
   client::Cancellable<const Result<Update>&> watcher;
   /// Only for the client's thread.
   std::optional<Feed> feed;

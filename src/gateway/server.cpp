@@ -83,7 +83,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   /// Not at once: all that becomes ready in this turn of the loop shares one write.
   void wake() {
     if (phase_ != Phase::streaming || writing_ || std::exchange(woken_, true)) return;
-    server_.loop_.post([self = shared_from_this()] {
+    server_.woken_.add([self = shared_from_this()] {
       self->woken_ = false;
       self->flush();
     });

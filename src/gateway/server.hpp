@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/loop.hpp"
+#include "gateway/rota.hpp"
 #include "gateway/router.hpp"
 #include "net/stream.hpp"
 
@@ -45,6 +46,7 @@ class Server {
   Loop& loop_;
   const Router& router_;
   ServerLimits limits_;
+  Rota woken_{loop_};
   std::unordered_set<std::shared_ptr<Connection>> connections_;
   /// Those that have shown no token yet, oldest first. When there is no room, they make way.
   std::list<Connection*> strangers_;

@@ -103,7 +103,7 @@ class Sessions::Session : public std::enable_shared_from_this<Session> {
   /// Not at once: all that becomes ready in this turn of the loop shares one message.
   void wake() {
     if (is_closed_ || std::exchange(is_woken_, true)) return;
-    all_.loop_.post([self = shared_from_this()] {
+    all_.woken_.add([self = shared_from_this()] {
       self->is_woken_ = self->is_yielding_ = false;
       self->step();
     });

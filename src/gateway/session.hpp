@@ -4,6 +4,7 @@
 #include <memory>
 #include <set>
 
+#include "gateway/rota.hpp"
 #include "gateway/router.hpp"
 #include "net/stream.hpp"
 
@@ -29,6 +30,7 @@ class Sessions {
 
   Loop& loop_;
   OnRefusal on_refusal_;
+  Rota woken_{loop_};
   std::set<std::shared_ptr<Session>> sessions_;
   std::map<std::pair<std::string, std::string>, Session*> named_;
   std::vector<std::string> members_;

@@ -60,8 +60,9 @@ void Store::evaluate_waiting() {
   const std::size_t most = is_shared_ || is_slow_ ? in_play : std::max(usual_batch, (in_play + 1) / 2);
   // Those that are caught up go by themselves, or they would wait again for the sake of later ones.
   const auto fits = [&](const Submitted& next) {
-    return next_.members.empty() || (next_.members.size() < most && next_.bytes < full_batch_bytes &&
-                                     next.is_caught_up == next_.members.front().is_caught_up);
+    if (next_.members.empty()) return true;
+    return (next_.members.size() < most || next_.batch.changes.empty()) && next_.bytes < full_batch_bytes &&
+           next.is_caught_up == next_.members.front().is_caught_up;
   };
   while (!waiting_.empty() && fits(waiting_.front())) evaluate_next();
 }

@@ -138,27 +138,29 @@ Instant Observer::next_poll() const {
 }
 
 SurveyPlan Observer::plan_survey(Instant now) const {
-  SurveyPlan plan{.all_services = wanted_.all_services,
-                  .service_ids = wanted_.ids,
-                  .nodes = wanted_.nodes,
-                  .objects = wanted_.objects};
+  const bool resyncs = now - last_resync_ >= options_.resync;
+  SurveyPlan plan{
+      .all_services = true, .nodes = wanted_.nodes || resyncs, .objects = wanted_.objects || resyncs};
+  // This runs after each write, so it must not go through thousands of wishes.
+  if (wanted_.all_services || resyncs || std::max(wanted_.ids.size(), wanted_.asked.size()) > most_by_id) {
+    return plan;
+  }
+  plan.service_ids = wanted_.ids;
   for (const auto& [name, id] : wanted_.asked) plan.service_ids.insert(id);
-  if (now - last_resync_ >= options_.resync) plan.all_services = plan.nodes = plan.objects = true;
-  if (plan.service_ids.size() > most_by_id || plan.service_ids.contains("")) plan.all_services = true;
+  plan.all_services = plan.service_ids.size() > most_by_id || plan.service_ids.contains("");
+  if (plan.all_services || plan.nodes || now >= next_reading_of_all()) return plan;
 
   std::set<std::string> polled = plan.service_ids;
   if (now >= next_poll()) {
     for (const auto& [name, followed] : followed_) {
       if (poll_interval(followed)) polled.insert(followed.service_id);
+      if (polled.size() > most_by_id) return plan;
     }
   }
-  const bool all_due = now >= next_reading_of_all();
   const bool all_exist = std::ranges::all_of(polled, [&](const std::string& id) {
     return plan.service_ids.contains(id) || names_by_id_.contains(id);
   });
-  if (!plan.all_services && !plan.nodes && !all_due && all_exist && polled.size() <= most_by_id) {
-    plan.task_service_ids.assign(polled.begin(), polled.end());
-  }
+  if (all_exist) plan.task_service_ids.assign(polled.begin(), polled.end());
   return plan;
 }
 
