@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <stop_token>
@@ -77,6 +78,8 @@ class AF_PUBLIC Il final : public Client {
   /// Makes the topic, and registers its type, unless they are there as described.
   Result<> create_topic(const std::string& topic, const TopicOptions& options = {});
   Result<> remove_topic(const std::string& topic);
+  /// The full name of the topic's Protobuf message; empty for JSON.
+  Result<std::string> type_of(const std::string& topic);
 
   // These return at once, so many calls can be on their way together.
   void get(const std::string& topic, const std::string& key, Done<EntryPtr> done) override;
@@ -186,7 +189,24 @@ class Topic {
   }
 
  private:
-  static Result<Stored<T>> read(const Entry& entry) {
+  /// The bytes of one message often parse as another, so the topic is asked once which it holds.
+  Result<> check_type() {
+    if (*is_checked_ || Codec<T>::name().empty()) return {};
+    const auto type = il_.type_of(name_);
+    if (!type) return type.error();
+    if (*type != Codec<T>::name()) {
+      return Error{Code::invalid,
+                   "The topic " + name_ + " holds " + *type + ", not " + Codec<T>::name() + ".",
+                   "",
+                   "",
+                   {}};
+    }
+    *is_checked_ = true;
+    return {};
+  }
+
+  Result<Stored<T>> read(const Entry& entry) {
+    if (auto typed = entry.protobuf ? check_type() : Result<>{}; !typed) return typed.error();
     auto value = decode<T>(entry);
     if (!value) return value.error();
     return Stored<T>{entry.key, std::move(*value), entry.revision};
@@ -200,6 +220,7 @@ class Topic {
 
   Il il_;
   std::string name_;
+  std::shared_ptr<std::atomic<bool>> is_checked_ = std::make_shared<std::atomic<bool>>();
 };
 
 }  // namespace af

@@ -161,6 +161,13 @@ Result<> Il::remove_topic(const std::string& topic) {
   return removed ? Result<>{} : removed.error();
 }
 
+Result<std::string> Il::type_of(const std::string& topic) {
+  const auto listed = get(il::topics_topic, topic);
+  if (!listed) return listed.error();
+  const std::string type = text_of(dig(json_of((*listed)->value), "dataType"));
+  return type == "json" ? "" : type;
+}
+
 Handle Il::watch(WatchRequest request, Watcher watcher) {
   return subscribe(core_, std::move(request), false, std::move(watcher));
 }

@@ -38,6 +38,9 @@ TEST_CASE("a Protobuf topic registers its type, and keeps to it") {
 
   CHECK_THAT(Topic<rail::Depot>(il, "Trips").put("a", {}).error().message,
              Catch::Contains("holds rail.Trip"));
+  CHECK(Topic<rail::Depot>(il, "trips").get("ICE").error().message ==
+        "The topic trips holds rail.Trip, not rail.Depot.");
+  CHECK(code_of(Topic<rail::Depot>(il, "Trips").list()) == Code::invalid);
   CHECK(code_of(Topic<nlohmann::json>(il, "Trips").get("ICE")) == Code::invalid);
   trip.mutable_stops(0)->mutable_departure()->set_seconds(INT64_MAX);
   CHECK(code_of(trips.put("", trip)) == Code::invalid);
