@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 void move_to_etcd(net::EventLoop& loop, const DataFolder& folder, EtcdHome& home) {
   const fs::path file = folder.path() / embedded_file;
   if (!fs::exists(file)) throw std::runtime_error(quote(folder.path().string()) + " holds no IL to move");
+  const std::string node = NodeNote::read(folder).node;
   il::Identity identity;
   il::Checkpoint copy;
   {
@@ -25,10 +26,10 @@ void move_to_etcd(net::EventLoop& loop, const DataFolder& folder, EtcdHome& home
     copy = il.store.copy(false);
   }
   const auto there = home.depot.read();
-  const bool is_there = there && !there->has_departed && there->recovered.id == identity.id &&
+  const bool is_there = there && !there->taken_by && there->recovered.id == identity.id &&
                         there->position.epoch == identity.epoch && there->position.head == copy.head;
   if (!is_there) install_in_etcd(home, folder, identity, std::move(copy), loop.now());
-  NodeNote{NodeNote::read(folder).node, identity.id}.write(folder);
+  NodeNote{node, identity.id}.write(folder);
   for (const char* suffix : {"-wal", "-shm", ""}) {
     if (fs::exists(file.string() + suffix)) {
       fs::rename(file.string() + suffix, file.string() + ".migrated" + suffix);
@@ -60,13 +61,18 @@ void move_to_folder(net::EventLoop& loop, const DataFolder& folder, EtcdHome& ho
   auto image = home.depot.read();
   if (!image) throw std::runtime_error(home.name() + " holds no IL to move");
   const NodeNote note = NodeNote::read(folder);
+  if (image->taken_by.value_or(note.node) != note.node) {
+    throw std::runtime_error("the IL has been moved to another data folder already");
+  }
   il::Identity identity{image->recovered.id, image->position.epoch};
   if (note.il_id == identity.id && !image->follows(note.position)) identity.epoch = il::random_epoch();
   il::NoStorage storage(loop, std::move(image->recovered));
   il::Checkpoint copy = il::Store(loop, storage, reconcile::rules()).copy(false);
   keep_secrets(folder, image->secrets);
   install_embedded(loop, folder, identity, std::move(copy), [&] {
-    if (!home.depot.mark_departed(*image)) {
+    // With its id, this folder can finish the move if it is interrupted.
+    note.write(folder);
+    if (!home.depot.mark_departed(*image, note.node)) {
       throw std::runtime_error("the IL has changed meanwhile. Stop every afd first");
     }
   });

@@ -30,6 +30,12 @@ Node::Node(net::EventLoop& loop, const Settings& settings, const DataFolder& fol
   store_.emplace(loop, *log_, reconcile::rules(), options);
 }
 
+Node::~Node() {
+  // Dropping such a future waits for it, here and as a member.
+  writing_ = {};
+  keep_note();
+}
+
 etcd::Image Node::wait_for_image() {
   // Nothing is under way that a sudden end could harm.
   const Handle signals = loop_.on_termination([] { std::_Exit(0); });
@@ -68,8 +74,15 @@ std::optional<etcd::Image> Node::try_for_image() {
                      "another afd is setting the IL up; if that was afd migrate or restore and has failed, "
                      "run it again"});
   }
-  if (image->has_departed) throw std::runtime_error("afd migrate has moved its IL to a data folder");
-  if (image->recovered.id != note_.il_id) return image;
+  if (image->taken_by) throw std::runtime_error("afd migrate has moved its IL to a data folder");
+  if (note_.il_id.empty()) return image;
+  if (image->recovered.id != note_.il_id) {
+    // To join would replace the folder's keys, which a restore of the other IL needs.
+    throw std::runtime_error(fmt::format(
+        "it holds another IL than this node has served. Check --etcd-prefix. To join that one, and "
+        "take its keys, delete {} in the data folder",
+        NodeNote::file));
+  }
   if (!image->follows(note_.position)) {
     if (home_.depot.begin_epoch(*image, note_.position.head)) {
       spdlog::warn(
@@ -114,12 +127,16 @@ void Node::outdate(const std::string& why) const {
 
 void Node::keep_note() {
   noted_ = loop_.instant();
+  if (writing_.valid() && writing_.wait_for(Duration{}) != std::future_status::ready) return;
   if (std::exchange(note_.position, log_->position()) == log_->position()) return;
-  try {
-    note_.write(folder_);
-  } catch (const std::exception& error) {
-    spdlog::warn("{}", error.what());
-  }
+  // Not on the loop: a disk that stalls would hold up all clients, and cost the lease.
+  writing_ = std::async(std::launch::async, [&folder = folder_, note = note_] {
+    try {
+      note.write(folder);
+    } catch (const std::exception& error) {
+      spdlog::warn("{}", error.what());
+    }
+  });
 }
 
 }  // namespace af::afd

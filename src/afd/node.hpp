@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "afd/homes.hpp"
 #include "afd/node_note.hpp"
 #include "etcd/heartbeat.hpp"
@@ -24,7 +26,7 @@ class Node {
        const il::StoreOptions& options);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
-  ~Node() { keep_note(); }
+  ~Node();
 
   /// To be called before the loop runs.
   void start(Listener listener);
@@ -50,6 +52,7 @@ class Node {
   Listener listener_;
   std::int64_t secrets_revision_ = 0;
   Instant noted_;
+  std::future<void> writing_;
   std::optional<etcd::Log> log_;
   std::optional<il::Store> store_;
   std::optional<etcd::Heartbeat> heartbeat_;

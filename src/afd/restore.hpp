@@ -4,8 +4,8 @@
 
 namespace af::afd {
 
-/// `afd restore`: builds the IL of an empty data folder from a backup. Returns false if parts of the backup
-/// were damaged, and throws if it has built nothing.
+/// `afd restore`: builds an IL from a backup, in a data folder or in etcd. Returns false if parts of the
+/// backup were damaged, and throws if it has built nothing.
 bool restore(const Settings& settings);
 
 }  // namespace af::afd

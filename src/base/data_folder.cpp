@@ -68,8 +68,11 @@ void DataFolder::write(const std::string& name, const std::string& content) cons
   const std::filesystem::path file = path_ / name;
   const std::string unfinished = file.string() + ".new";
   const int descriptor = open(unfinished.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  must(descriptor >= 0 && ::write(descriptor, content.data(), content.size()) == std::ssize(content) &&
-           fsync(descriptor) == 0 && close(descriptor) == 0 && rename(unfinished.c_str(), file.c_str()) == 0,
+  const bool is_synced = descriptor >= 0 &&
+                         ::write(descriptor, content.data(), content.size()) == std::ssize(content) &&
+                         fsync(descriptor) == 0;
+  must((descriptor < 0 || close(descriptor) == 0) && is_synced &&
+           rename(unfinished.c_str(), file.c_str()) == 0,
        "cannot write " + quote(file.string()));
   sync_path(path_);
 }

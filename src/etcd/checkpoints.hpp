@@ -32,7 +32,7 @@ class Upkeep {
   std::deque<Handle> sweeps_;
   Handle compaction_;
   Instant next_room_;
-  Duration room_pause_{};
+  Duration room_pause_ = std::chrono::seconds(1);
 };
 
 }  // namespace af::etcd

@@ -8,9 +8,21 @@
 #include "storage/codec.hpp"
 
 namespace af::etcd {
+namespace {
+
+void check_format(const Json& identity) {
+  const std::int64_t format = integer_of(dig(identity, "Format"));
+  if (format > layout_format) {
+    throw std::runtime_error(fmt::format("it has the format {}, and this afd reads up to {}. Use a newer afd",
+                                         format, layout_format));
+  }
+  if (format < 1) throw std::runtime_error("it holds data of some other program");
+}
+
+}  // namespace
 
 bool Image::follows(const Position& seen) const {
-  // A later epoch begins beyond all revisions of those before it.
+  // A later epoch must be beyond all that was seen; `begin_epoch` makes one that is.
   if (seen.epoch != position.epoch) return seen.head < position.head;
   if (seen.head <= recovered.checkpoint.history_floor) return true;
   const auto kept = stamps.find(seen.head);
@@ -77,24 +89,20 @@ std::optional<Image> Depot::read() {
                                       Get{{layout_.manifest()}}, Get{{layout_.secrets()}}}});
   if (top.found[0].empty()) return std::nullopt;
   const Json identity = json_of(top.found[0][0].value);
-  const std::int64_t format = integer_of(dig(identity, "Format"));
-  if (format > layout_format) {
-    throw std::runtime_error(fmt::format("it has the format {}, and this afd reads up to {}. Use a newer afd",
-                                         format, layout_format));
-  }
-  if (format < 1) throw std::runtime_error("it holds data of some other program");
+  check_format(identity);
   if (top.found[1].empty() || top.found[2].empty() || top.found[3].empty()) {
     throw std::runtime_error("some of its keys are missing");
   }
 
-  Image image{.has_departed = top.found[1][0].value == departed,
-              .secrets_revision = top.found[3][0].revision};
+  const std::string& head = top.found[1][0].value;
+  Image image{.secrets_revision = top.found[3][0].revision};
+  if (head.starts_with(departed)) image.taken_by = head.substr(departed.size());
   const Json secrets = json_of(top.found[3][0].value);
   for (const auto& [name, content] : secrets.items()) image.secrets[name] = text_of(content);
   const Manifest manifest = parse_manifest(top.found[2][0].value);
   read_checkpoint(manifest, top.revision, image.recovered.checkpoint);
   read_log(manifest, top.revision, image);
-  if (!image.has_departed && to_text(image.position) != top.found[1][0].value) {
+  if (!image.taken_by && to_text(image.position) != head) {
     throw std::runtime_error("its log has lost its last records");
   }
   image.recovered.id = text_of(dig(identity, "Id"));
@@ -116,8 +124,12 @@ bool Depot::found(const il::Identity& identity, const Secrets& secrets) {
 }
 
 bool Depot::copy_in(const il::Identity& identity, il::Checkpoint checkpoint, const Secrets& secrets) {
-  const Pairs head = run({.then = {Get{{layout_.head()}}}}).found[0];
-  if (!head.empty() && head[0].value != departed && !head[0].value.starts_with(arriving)) return false;
+  const TxnResult top = run({.then = {Get{{layout_.head()}}, Get{{layout_.identity()}}}});
+  if (!top.found[1].empty()) check_format(json_of(top.found[1][0].value));
+  const Pairs& head = top.found[0];
+  if (!head.empty() && !head[0].value.starts_with(departed) && !head[0].value.starts_with(arriving)) {
+    return false;
+  }
   const Position position{identity.epoch, checkpoint.head, random_hex(8)};
   const Test ours{layout_.head(), Test::Is::equal, std::string(arriving) + position.stamp};
   // Only what is ours is erased: another IL's prefix may begin with this one.
@@ -143,11 +155,12 @@ bool Depot::begin_epoch(const Image& image, Revision above) {
       .held;
 }
 
-bool Depot::mark_departed(const Image& image) {
+bool Depot::mark_departed(const Image& image, const std::string& node) {
+  const std::string mark = std::string(departed) + node;
   const TxnResult result = run({{{layout_.head(), Test::Is::equal, to_text(image.position)}},
-                                {Put{layout_.head(), departed}},
+                                {Put{layout_.head(), mark}},
                                 {Get{{layout_.head()}}}});
-  return result.held || (!result.found[0].empty() && result.found[0][0].value == departed);
+  return result.held || (!result.found[0].empty() && result.found[0][0].value == mark);
 }
 
 void Depot::store(const Secrets& secrets) {

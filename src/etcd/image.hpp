@@ -17,7 +17,8 @@ struct Image {
   il::Recovered recovered;
   /// Of the last record. It is no longer the head if the IL has departed.
   Position position;
-  bool has_departed = false;
+  /// The node that has moved it to its data folder.
+  std::optional<std::string> taken_by;
   Secrets secrets;
   /// etcd's revision of them.
   std::int64_t secrets_revision = 0;
@@ -38,11 +39,13 @@ class Depot {
   std::optional<Image> read();
   /// Returns false if another IL is there, or is being copied in.
   bool found(const il::Identity& identity, const Secrets& secrets);
-  /// Returns false if another IL is there. It takes the place of one that has departed.
+  /// Returns false if another IL is there. It takes the place of one that has departed, unless that has a
+  /// newer format.
   bool copy_in(const il::Identity& identity, il::Checkpoint checkpoint, const Secrets& secrets);
   /// These return false if the head is not where `image` has it.
   bool begin_epoch(const Image& image, Revision above);
-  bool mark_departed(const Image& image);
+  /// Only the same node may do it again.
+  bool mark_departed(const Image& image, const std::string& node);
   void store(const Secrets& secrets);
   /// The heartbeats as they stand.
   Pairs members() { return run({.then = {Get{layout_.members()}}}).found[0]; }

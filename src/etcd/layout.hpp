@@ -23,9 +23,10 @@ struct Position {
 std::string to_text(const Position& position);
 std::optional<Position> parse_position(std::string_view text);
 
-/// What stands in place of the head while an IL is copied in, and once it has been copied out.
+/// What stands in place of the head while an IL is copied in, before the copy's stamp; and once it has been
+/// copied out, before the id of the node that took it.
 inline constexpr std::string_view arriving = "arriving ";
-inline constexpr const char* departed = "departed";
+inline constexpr std::string_view departed = "departed ";
 
 /// One batch of the log.
 struct Record {

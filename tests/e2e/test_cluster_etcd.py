@@ -256,6 +256,17 @@ def test_an_emptied_etcd_is_not_taken_for_an_empty_il(nodes, etcd):
     assert "restore" in stopped.refusal()
 
 
+def test_a_node_does_not_join_another_il_and_keeps_its_keys(make_node, etcd):
+    old = make_node("old", etcd.url).start()
+    old.stop()
+    key = (old.folder / "secret.key").read_text()
+    etcd.erase("/af/")
+    new = make_node("new", etcd.url).start()
+    assert "another IL" in old.refusal() and (old.folder / "secret.key").read_text() == key
+    (old.folder / "node.json").unlink()
+    assert old.start().token == new.token
+
+
 def test_tls_with_a_client_certificate(own, make_node, tmp_path):
     ours, other = (make_certificates(tmp_path / name, "127.0.0.1") for name in ("ours", "other"))
     authority, certificate, key = ours / "ca.pem", ours / "cert.pem", ours / "key.pem"
@@ -339,6 +350,15 @@ def test_migrate_overwrites_no_il_and_moves_none_that_is_served(own, make_node, 
     assert etcd.contents() == before and alone.start().ok("GET", "/Trips/keys") == []
 
 
+def test_migrate_gives_the_il_to_one_folder_only(make_node, etcd):
+    first, second = (make_node(name, etcd.url).start() for name in ("first", "second"))
+    first.stop()
+    second.stop()
+    migrate(first, etcd, "embedded")
+    assert "another data folder" in migrate(second, etcd, "embedded", code=1)
+    assert not (second.folder / "il.db").exists()
+
+
 def test_afd_restore_builds_the_il_anew_in_an_empty_etcd(nodes, etcd, cleanup, tmp_path):
     a, b, _ = nodes
     a.ok("PUT", "/Trips/values/x", 1)
@@ -359,6 +379,10 @@ def test_afd_restore_builds_the_il_anew_in_an_empty_etcd(nodes, etcd, cleanup, t
         etcd.url,
     )
     assert "already" in run(*restore, code=1)
+
+    etcd.erase("/af/")
+    etcd.put(b"/af/identity", b'{"Format": 99}')
+    assert "format 99" in run(*restore, code=1) and list(etcd.contents()) == [b"/af/identity"]
 
     etcd.erase("/af/")
     run(*restore)

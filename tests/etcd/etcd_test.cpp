@@ -98,12 +98,14 @@ TEST_CASE("an IL is copied into etcd and read back whole, with values larger tha
   CHECK((values == std::map<std::string, std::string>{{"Aa", large}, {"Ab", "2"}, {"Bc", "3"}}));
 
   REQUIRE(depot.begin_epoch(image, 50));
-  CHECK_FALSE(depot.mark_departed(image));
+  CHECK_FALSE(depot.mark_departed(image, "a"));
   const Image later = depot.read().value();
   CHECK(later.position.epoch != 7);
   CHECK(later.position.head > 50);
-  REQUIRE(depot.mark_departed(later));
-  CHECK(depot.read().value().has_departed);
+  REQUIRE(depot.mark_departed(later, "a"));
+  CHECK(depot.mark_departed(later, "a"));
+  CHECK_FALSE(depot.mark_departed(later, "b"));
+  CHECK(depot.read().value().taken_by == "a");
   CHECK(depot.copy_in({"other", 8}, checkpoint, {}));
   CHECK(depot.read().value().recovered.log.empty());
 }
