@@ -160,7 +160,8 @@ struct Commit {
   Cursor cursor;
   /// One for each operation.
   std::vector<Outcome> outcomes;
-  /// This is the answer to an earlier transaction with the same idempotency key, and that one's memo.
+  /// It had been applied before: under the same idempotency key, whose memo this then is; or because the
+  /// library has sent it again after a lost connection.
   bool repeated = false;
   std::string memo;
   /// Filled by a dry run only.

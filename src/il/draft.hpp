@@ -14,8 +14,8 @@
 
 namespace af::il {
 
-/// The committed state as the transactions of one batch would leave it. Conditions and hooks see this.
-/// It checks nothing, and the topics that its members are given must exist.
+/// The committed state as the transactions that are not yet durable would leave it. Conditions and hooks see
+/// this. It checks nothing, and the topics that its members are given must exist.
 class Draft {
  public:
   explicit Draft(const State& state) : state_(state) {}
@@ -66,14 +66,14 @@ class Draft {
     EntryPtr entry;
     /// Where the put stands among its transaction's events.
     std::size_t event = 0;
-    /// The last transaction that wrote it, and what an earlier one of the batch had left.
+    /// The last transaction that wrote it, and what an earlier one of the draft had left.
     Revision written = 0;
     std::optional<EntryPtr> earlier;
   };
   using Slots = std::map<std::string, Slot, std::less<>>;
   struct Overlay {
     TopicConfig config;
-    /// Null for a topic that this batch made.
+    /// Null for a topic that the draft has made.
     const Topic* base = nullptr;
     Slots slots;
   };

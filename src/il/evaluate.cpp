@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -237,10 +238,11 @@ Result<> check_room(Draft& draft, const Transaction& transaction, std::size_t mo
     return {};
   }
   std::size_t freed = 0;
+  std::unordered_set<const Entry*> counted;
   for (const Event& event : draft.events()) {
     const EntryPtr replaced =
         draft.topic(event.topic) != nullptr ? draft.before(event.topic, event.entry->key) : nullptr;
-    freed += replaced ? weight_of(*replaced) : 0;
+    if (replaced && counted.insert(replaced.get()).second) freed += weight_of(*replaced);
   }
   if (added <= freed) return {};
   return Error{

@@ -23,7 +23,7 @@ struct StoreOptions {
   Bounds bounds;
 };
 
-/// The Integration Layer. It serves from memory, and commits in groups: all transactions that arrive
+/// The Integration Layer. It serves from memory, and commits in groups: transactions that arrive
 /// while one batch is being made durable form the next. Nothing of a batch shows, not even as the reason
 /// for a refusal, before the batch is durable.
 class Store {

@@ -36,8 +36,8 @@ void Store::submit(Submitted submitted) {
 
 Result<Commit> Store::evaluate_one(Draft& draft, const Submitted& submitted) const {
   if (submitted.granted != 0) {
-    // Another node may have revoked the token before this one admitted it.
-    const EntryPtr grant = state_.get(tokens_topic, submitted.writer->name);
+    // An earlier transaction, or another node, may have revoked the token since it was admitted.
+    const EntryPtr grant = draft.get(tokens_topic, submitted.writer->name);
     if (!grant || grant->revision != submitted.granted) {
       return Error{Code::unauthenticated, "The token was revoked, or its rights have changed."};
     }

@@ -12,8 +12,9 @@ namespace {
 constexpr const char* any_topic = "*";
 
 /// The index key of watches on one key. With an empty key, that of all of them, for when the topic goes.
+/// No watch is filed under a name that has a star.
 std::string keyed(const std::string& id, const std::string& key) {
-  return id + '/' + key;
+  return id + '*' + key;
 }
 
 }  // namespace
@@ -121,6 +122,12 @@ Result<std::vector<Update>> Watches::replay(const Watch& watch, Cursor after, Cu
       if (!watch.covers(event) || !shows(watch, lower(event.topic), event)) continue;
       // A topic that is gone may have been a VOLATILE one.
       if (restarted && event.kind == Event::Kind::drop) return lost;
+      // One that has come back as such may not have been, and what it held then was left out above.
+      const Topic* again = event.kind == Event::Kind::drop ? state_.find(lower(event.topic)) : nullptr;
+      if (watch.persistent_only && again != nullptr && !again->config.persistent) {
+        return Error{Code::list_again,
+                     "A topic has been made anew, as VOLATILE, since the cursor. List again."};
+      }
       update.events.push_back(event);
     }
     if (!update.events.empty()) updates.push_back(std::move(update));

@@ -181,6 +181,47 @@ TEST_CASE_METHOD(StoreRig, "keys are in the order of their bytes, wherever they 
   CHECK(listed == Lines(keys.begin() + 1, keys.end()));
 }
 
+TEST_CASE_METHOD(StoreRig,
+                 "no write of a token lands after its revocation, even one that is not yet durable") {
+  rules.topics = {{.config = {tokens_topic}}};
+  restart();
+  REQUIRE(commit(Transaction{}.put(tokens_topic, "vendor", "{}")));
+  const auto vendor = store->connect({"vendor", Role::none, {}, {"P"}});
+  submit(Transaction{}.erase(tokens_topic, "vendor"));
+  loop.run_for(500us);
+  Result<Commit> late;
+  vendor->commit(Transaction{}.put("P", "k", "1"), [&](Result<Commit> result) { late = std::move(result); });
+  loop.run_for(10ms);
+  CHECK(late.error().code == Code::unauthenticated);
+}
+
+TEST_CASE_METHOD(StoreRig, "Bounded: on a full IL, a key that is erased and put again makes room once") {
+  const std::string value = '"' + std::string(10'000, 'x') + '"';
+  REQUIRE(commit(Transaction{}.put("P", "k", value)));
+  options.bounds.data_bytes = store->state().bytes();
+  restart();
+  CHECK(commit(Transaction{}.erase("P", "k").put("P", "k", value)));
+  CHECK(commit(Transaction{}.erase("P", "k").put("P", "k", value).put("P", "l", value)).error().code ==
+        Code::storage_full);
+}
+
+TEST_CASE_METHOD(StoreRig, "Gapless: a watch of PERSISTENT topics lists again if one has become VOLATILE") {
+  const Cursor before = store->cursor();
+  REQUIRE(commit(Transaction{}.put("P", "k", "1")));
+  REQUIRE(
+      commit(Transaction{}.erase(topics_topic, "P").put(topics_topic, "P", R"({"durability":"VOLATILE"})")));
+  Lines seen;
+  const Handle watching = watch({{"*"}, "", before, true}, seen);
+  CHECK(seen == Lines{"list again"});
+}
+
+TEST_CASE_METHOD(StoreRig, "a watch on a name with a slash is not one on a key") {
+  Lines seen;
+  const Handle watching = watch({{"P/k"}}, seen);
+  REQUIRE(commit(Transaction{}.put("P", "k", "1")));
+  CHECK(seen == Lines{"snapshot"});
+}
+
 TEST_CASE_METHOD(StoreRig, "a failed append leaves no trace") {
   storage.next_error = Error{Code::storage_full, "full"};
   CHECK(commit(Transaction{}.put("P", "a", "1")).error().code == Code::storage_full);
