@@ -16,7 +16,7 @@ target_link_libraries(af_options INTERFACE Boost::headers nlohmann_json::nlohman
 # One thread frees what another allocates, which is slow with glibc, and tcmalloc's size classes waste little.
 # Sanitizers need their own malloc.
 add_library(af_allocator INTERFACE)
-if(AF_PROGRAMS AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+if(AF_PROGRAMS AND NOT "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_RELEASE}" MATCHES "-fsanitize")
   find_library(AF_TCMALLOC tcmalloc_minimal REQUIRED)
   target_link_libraries(af_allocator INTERFACE ${AF_TCMALLOC})
 endif()

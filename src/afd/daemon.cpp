@@ -1,6 +1,7 @@
 #include "afd/daemon.hpp"
 
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include "afd/doorway.hpp"
 #include "afd/health.hpp"
@@ -34,6 +35,15 @@ std::size_t size_setting(const char* flag, const std::string& text, std::int64_t
 il::StoreOptions store_options(const Settings& settings) {
   return {.bounds = {size_setting("--max-value-size", settings.max_value_size, limit::request_bytes / 2),
                      size_setting("--max-data-size", settings.max_data_size, std::int64_t{1} << 50)}};
+}
+
+/// Without descriptors to spare, afd could not take the connection for which a stranger makes way.
+gateway::ServerLimits server_limits() {
+  gateway::ServerLimits limits;
+  const auto descriptors = static_cast<std::size_t>(sysconf(_SC_OPEN_MAX));
+  limits.connections =
+      std::min(limits.connections, descriptors - std::min<std::size_t>(descriptors / 4, 500));
+  return limits;
 }
 
 net::Address engine_address(const Settings& settings) {
@@ -219,7 +229,7 @@ class Daemon {
   gateway::Audit audit_{loop_, store_};
   gateway::OnRefusal on_refusal_ = [this](const gateway::Refusal& refusal) { audit_.add(refusal); };
   gateway::Router router_{[this](std::string_view token) { return gate_.admit(token); }, catch_up()};
-  gateway::Server server_{loop_, router_, {}, on_refusal_};
+  gateway::Server server_{loop_, router_, server_limits(), on_refusal_};
   gateway::Sessions sessions_{loop_, on_refusal_};
   gateway::Gate gate_;
   std::optional<Leadership> leadership_;

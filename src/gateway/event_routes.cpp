@@ -72,16 +72,16 @@ class EventStream {
       backlog_.push_back(update);
       exchange_.wake();
     };
-    feed_.emplace(*exchange_.client, WatchRequest{subject_.topics, exchange_.parameter("key"), after}, true,
-                  queue, [this] { return bytes_ > most_backlog_bytes; });
+    feed_.emplace(
+        *exchange_.client, WatchRequest{subject_.topics, exchange_.parameter("key"), after}, true, queue,
+        [this] { return bytes_ > most_backlog_bytes || (bytes_ > 0 && !exchange_.caller->check_budget()); });
   }
 
   void count(const Update& update, std::ptrdiff_t sign) {
     (update.snapshot ? pinned_ : bytes_) +=
         sign * static_cast<std::ptrdiff_t>(update.snapshot ? update.events.size() * sizeof(Event)
                                                            : weight_of(update));
-    // The entries of a backlog are mostly those that the IL, and other streams, hold too.
-    charge_.set(pinned_);
+    charge_.set(pinned_ + bytes_);
   }
 
   void write_next(const Update& update, std::string& out) {

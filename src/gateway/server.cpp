@@ -293,6 +293,7 @@ class Server::Connection : public std::enable_shared_from_this<Connection> {
   void flush() {
     if (writing_ || phase_ == Phase::closed) return;
     if (phase_ == Phase::streaming) pull();
+    if (charge_ && phase_ == Phase::streaming) charge_->set(Charge::connection_bytes + output_.size());
     if (output_.empty()) {
       if (phase_ == Phase::finishing) next_request();
       return;

@@ -42,7 +42,8 @@ class Reconciler {
  private:
   struct Work {
     bool queued = false;
-    /// A commit or an engine call is under way. No pass runs meanwhile, and one follows.
+    /// A commit or an engine call is under way. A pass follows, and runs meanwhile only to say that the
+    /// engine is away.
     bool storing = false;
     bool calling = false;
     /// The snapshot does not show our own last write yet.

@@ -237,8 +237,7 @@ Handle Engine::watch_events(std::function<void()> on_open, std::function<void(co
     lines.pop_back();
     for (const std::string& line : lines) {
       const Json event = json_of(line);
-      on_event({text_of(dig(event, "Type")), text_of(dig(event, "Actor", "ID")),
-                text_of(dig(event, "Actor", "Attributes", "name"))});
+      on_event({text_of(dig(event, "Type")), text_of(dig(event, "Actor", "ID"))});
     }
   };
   return http_.send(

@@ -23,7 +23,6 @@ struct EngineEvent {
   /// `service`, `node`, `network`, `config` or `secret`.
   std::string type;
   std::string id;
-  std::string name;
 };
 
 struct LogQuery {

@@ -5,15 +5,11 @@
 namespace af::swarm {
 namespace {
 
-std::uint64_t version_in(const Json& object) {
-  return static_cast<std::uint64_t>(integer_of(dig(object, "Version", "Index")));
-}
-
 /// Returns true if anything differs.
 bool merge_task_list(std::vector<Task>& tasks, std::vector<const Json*>& listed, Instant now) {
   const auto id_of = [](const Json* task) -> const std::string& { return text_of(dig(*task, "ID")); };
   const auto is_same = [&](const Task& task, const Json* read) {
-    return task.id == id_of(read) && task.version == version_in(*read);
+    return task.id == id_of(read) && task.version == index_of(dig(*read, "Version"));
   };
   std::ranges::sort(listed, {}, id_of);
   if (std::equal(tasks.begin(), tasks.end(), listed.begin(), listed.end(), is_same)) return false;
@@ -40,7 +36,7 @@ std::set<std::string> merge_services(Snapshot& snapshot, const Json& listed,
     const std::string& name = text_of(dig(read, "Spec", "Name"));
     present.insert(name);
     Service& service = snapshot.services[name];
-    if (service.id == text_of(dig(read, "ID")) && service.version == version_in(read)) continue;
+    if (service.id == text_of(dig(read, "ID")) && service.version == index_of(dig(read, "Version"))) continue;
     service = parse_service(read);
     changed.insert(name);
   }

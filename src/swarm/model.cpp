@@ -28,11 +28,11 @@ Labels parse_labels(const Json& labels) {
   return result;
 }
 
+}  // namespace
+
 std::uint64_t index_of(const Json& version) {
   return static_cast<std::uint64_t>(integer_of(dig(version, "Index")));
 }
-
-}  // namespace
 
 std::string_view name_of(TaskState state) {
   return state_names.at(static_cast<std::size_t>(state));

@@ -128,6 +128,9 @@ std::string scrubbed(std::string_view message);
 /// Sums a list of `GenericResources` by kind.
 std::map<std::string, std::int64_t> amounts_of(const Json& generic_resources);
 
+/// Of a `Version`.
+std::uint64_t index_of(const Json& version);
+
 Service parse_service(const Json& service);
 Task parse_task(const Json& task);
 Node parse_node(const Json& node);

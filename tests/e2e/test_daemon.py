@@ -1,8 +1,10 @@
 """afd as an operator meets it: its settings file, its log, and its end."""
 
+import contextlib
 import json
 import re
 import signal
+import socket
 import time
 
 import pytest
@@ -93,3 +95,11 @@ def test_a_signal_ends_afd_at_once_whatever_is_open_and_services_run_on(afd, lab
         events.states_until(lambda _: False)
     afd.start().wait("web")
     assert lab.running("web") == running
+
+
+def test_bounded_with_few_descriptors_silent_connections_still_make_way(make_afd):
+    afd = make_afd("--no-reconcile").start(["prlimit", "--nofile=200"])
+    with contextlib.ExitStack() as silent:
+        for _ in range(300):
+            silent.enter_context(socket.create_connection(("127.0.0.1", afd.port)))
+        assert afd.ok("GET", "/AFDesiredStates/keys") == []

@@ -182,7 +182,6 @@ void FakeSwarm::change(Task& task, std::string Task::*field, const std::string& 
   if (task.*field == value) return;
   task.*field = value;
   task.version = ++index_;
-  if (field == &Task::state) task.since = loop_.instant();
 }
 
 void FakeSwarm::advance(Task& task) {

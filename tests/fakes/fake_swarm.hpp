@@ -41,7 +41,6 @@ class FakeSwarm {
     std::string state = "pending";
     std::string desired = "running";
     std::string error;
-    Instant since;
 
     bool has_ended() const {
       return state == "failed" || state == "rejected" || state == "complete" || state == "shutdown";

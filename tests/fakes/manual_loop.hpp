@@ -18,10 +18,9 @@ class ManualLoop final : public Loop {
 
   Handle after(Duration delay, std::function<void()> work) override {
     auto held = std::make_shared<std::function<void()>>(std::move(work));
-    due_.emplace(elapsed_ + std::min<Duration>(delay, std::chrono::hours(24 * 365)),
-                 [weak = std::weak_ptr(held)] {
-                   if (const auto alive = weak.lock()) std::exchange(*alive, {})();
-                 });
+    due_.emplace(elapsed_ + std::min<Duration>(delay, for_ever), [weak = std::weak_ptr(held)] {
+      if (const auto alive = weak.lock()) std::exchange(*alive, {})();
+    });
     return held;
   }
 

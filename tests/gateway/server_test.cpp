@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "fakes/memory_storage.hpp"
+#include "gateway/topic_routes.hpp"
 
 namespace af::gateway {
 namespace {
@@ -58,7 +59,8 @@ struct ServerRig {
   test::ManualLoop loop;
   test::MemoryStorage storage{loop};
   il::Store store{loop, storage, {}};
-  CallerPtr caller = std::make_shared<Caller>(Caller{store, {"vendor"}, store.connect({"vendor"})});
+  il::Principal vendor{"vendor", il::Role::none, {"t"}};
+  CallerPtr caller = std::make_shared<Caller>(Caller{store, vendor, store.connect(vendor)});
   Router router{[this](std::string_view token) -> Result<CallerPtr> {
     if (token == "right") return caller;
     return Error{Code::unauthenticated};
@@ -123,6 +125,24 @@ TEST_CASE_METHOD(ServerRig,
   taken = nullptr;
   server.serve(std::make_shared<ScriptedClient>(loop));
   CHECK(server.connection_count() == 1);
+}
+
+TEST_CASE_METHOD(ServerRig,
+                 "Bounded: events that wait count against the token, and none are added past its budget") {
+  const std::size_t megabytes_elsewhere = GENERATE(0, 255);
+  add_event_routes(router);
+  const auto admin = store.connect({"admin", il::Role::admin});
+  const auto put = [&](const std::string& topic, const std::string& value) {
+    admin->commit(Transaction{}.put(topic, "T", value),
+                  [](const Result<Commit>& commit) { REQUIRE(commit); });
+    loop.run_for(10ms);
+  };
+  put(il::topics_topic, "{}");
+  client->stalled = true;
+  client->send("GET /T/events HTTP/1.1\r\nAuthorization: Bearer right\r\n\r\n");
+  const Charge elsewhere(caller, megabytes_elsewhere << 20);
+  for (int i = 0; i < 20; ++i) put("T", '"' + std::string(500'000, 'x') + '"');
+  CHECK(caller->held_bytes >> 20 == (megabytes_elsewhere == 0 ? 4 : 256));
 }
 
 TEST_CASE_METHOD(ServerRig, "Bounded: a body that trickles in is given up on, and costs its token no more") {
