@@ -51,8 +51,10 @@ void print_report(const Json& report) {
   if (!field("Message").empty()) facts.push_back({"Message:", field("Message")});
   for (const std::string& warning : texts_of(dig(report, "Warnings"))) facts.push_back({"Warning:", warning});
   if (const Json& restore = dig(report, "Restore"); !restore.is_null()) {
-    facts.push_back({"Restore:", fmt::format("from {}, {}, {} writes", text_of(dig(restore, "From")),
-                                             dig(restore, "Done") == true ? "done" : "under way",
+    const char* outcome = dig(restore, "Done") != true       ? "under way"
+                          : dig(restore, "Problems").empty() ? "done"
+                                                             : "incomplete";
+    facts.push_back({"Restore:", fmt::format("from {}, {}, {} writes", text_of(dig(restore, "From")), outcome,
                                              dump(dig(restore, "Written")))});
     for (const std::string& problem : texts_of(dig(restore, "Problems"))) {
       facts.push_back({"Problem:", problem});

@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <fstream>
-
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "il/topic.hpp"
@@ -35,6 +33,7 @@ RestoreJob::RestoreJob(const Settings& settings, const Shelf& shelf) : settings_
                               " is damaged, or of a newer format. Use a newer program, or remove it");
   }
   request_ = job.at("Request");
+  settled_request_ = text_of(dig(job, "Settled"));
   service_id_ = job.at("Service");
   applied_ = job.at("Applied");
   from_ = job.at("From");
@@ -54,6 +53,7 @@ void RestoreJob::store() const {
   Json job = summary();
   job.update({{"Format", backup::format},
               {"Request", request_},
+              {"Settled", settled_request_},
               {"Service", service_id_},
               {"Applied", applied_},
               {"Into", il_id_},
@@ -64,7 +64,9 @@ void RestoreJob::store() const {
 }
 
 void RestoreJob::settle() {
-  if (settings_.restore_request.empty() && !std::exchange(request_, {}).empty()) store();
+  if (request_ == settings_.restore_request && settled_request_ == request_) return;
+  settled_request_ = request_ = settings_.restore_request;
+  store();
 }
 
 void RestoreJob::begin() {
@@ -82,21 +84,46 @@ void RestoreJob::begin() {
   std::tie(request_, from_, overwrites_, is_done_) =
       std::tuple(settings_.restore_request, from, settings_.overwrites, false);
   il_id_.clear();
+  if (settled_request_ == request_) settled_request_.clear();
+}
+
+void RestoreJob::call_off() {
+  if (std::exchange(is_done_, true)) return;
+  progress_.problems.emplace_back("It was called off before its end, by a deployment without this request.");
+  request_.clear();
+  store();
+}
+
+void RestoreJob::carry_out(Il& il, const std::function<void()>& keep_going) {
+  const Cursor present = il.list(il::topics_topic, {.limit = 0}).value().cursor;
+  spdlog::info("restoring from {}", from_);
+  backup::Reader set(shelf_.path(from_));
+  restore(il, set, overwrites_, progress_, [&] {
+    store();
+    keep_going();
+  });
+  const Cursor& own = set.origin().cursor;
+  const bool is_set_aside =
+      from_.starts_with("kept/") || own.epoch != present.epoch || own.revision > present.revision;
+  // After problems it still has what the IL lacks, and stays the default set.
+  if (is_set_aside && progress_.problems.empty()) shelf_.mark_restored(from_);
+  is_done_ = true;
+  store();
+  if (progress_.problems.empty()) {
+    spdlog::info("restored revision {}, with {} writes", own.revision, progress_.written);
+  }
 }
 
 void RestoreJob::run(Il& il, const std::function<void()>& keep_going) {
-  if (settings_.restore_request.empty()) {
-    if (std::exchange(is_done_, true)) return;
-    progress_.problems.emplace_back("It was called off before its end, by a deployment without restore.");
-    request_.clear();
-    return store();
-  }
-  const Cursor present = il.list(il::tokens_topic, {.limit = 0}).value().cursor;
+  const std::string& request = settings_.restore_request;
+  if (request.empty()) return call_off();
   // A service that afd makes again, because it or its swarm was lost, has another ID but was not deployed
   // anew.
   const std::string applied = last_applied(il, settings_.name);
   const bool is_same = settings_.service_id == service_id_ || (!applied.empty() && applied == applied_);
-  if (!is_same || settings_.restore_request != request_) begin();
+  // A rollback must not carry out an old request again, over the data of today.
+  if (is_same && request != request_ && request == settled_request_) return call_off();
+  if (!is_same || request != request_) begin();
   const bool is_news = service_id_ != settings_.service_id || applied_ != applied || il_id_.empty();
   std::tie(service_id_, applied_) = std::tie(settings_.service_id, applied);
   if (!is_done_ && il_id_ != il.il_id()) {
@@ -104,21 +131,13 @@ void RestoreJob::run(Il& il, const std::function<void()>& keep_going) {
     progress_ = {};
   }
   if (is_news) store();
-  if (is_done_) return;
-  spdlog::info("restoring from {}", from_);
-  backup::Reader set(shelf_.path(from_));
-  restore(il, set, overwrites_, progress_, [&] {
-    store();
-    keep_going();
-  });
-  for (const std::string& problem : progress_.problems) spdlog::error("{}", problem);
-  const Cursor& own = set.origin().cursor;
-  if (from_.starts_with("kept/") || own.epoch != present.epoch || own.revision > present.revision) {
-    std::ofstream(shelf_.path(from_) / backup::restored_mark).put('\n');
-  }
-  is_done_ = true;
-  store();
-  spdlog::info("restored revision {}, with {} writes", set.origin().cursor.revision, progress_.written);
+  if (!is_done_) carry_out(il, keep_going);
+  if (progress_.problems.empty() || request == settled_request_) return;
+  for (const std::string& problem : progress_.problems) spdlog::error("{}", printable(problem));
+  throw IncompleteRestore(
+      "The restore from " + from_ +
+      " is incomplete; afctl backup lists its problems. To go on with what has come back, "
+      "deploy this service without restore.");
 }
 
 }  // namespace af::persistence

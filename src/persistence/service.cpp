@@ -45,6 +45,12 @@ class Service {
         return;
       } catch (const MustCopyAnew& reason) {
         if (!pending) pending = reason;
+      } catch (const IncompleteRestore& failure) {
+        // To turn healthy would tell whoever waits for the deployment that all is back.
+        look_at_sets();
+        static_cast<void>(
+            il_.put(il::backups_topic, settings_.name, dump(status("Failing", failure.what()))));
+        throw;
       } catch (const backup::NewerFormat&) {
         throw;
       } catch (const Exception& error) {

@@ -32,7 +32,7 @@ fs::path Shelf::begin_set() const {
 void Shelf::replace_current(const std::string& kind, Time now, bool is_restored) const {
   move(backup::unfinished_set, backup::next_set);
   if (fs::exists(path(backup::current_set))) {
-    if (is_restored) std::ofstream(path(backup::current_set) / backup::restored_mark).put('\n');
+    if (is_restored) mark_restored(backup::current_set);
     move(backup::current_set, backup::set_name(kind, now));
   }
   move(backup::next_set, backup::current_set);
@@ -47,6 +47,10 @@ void Shelf::keep_removed(backup::Writer& current, const std::string& id, Time no
   while (fs::exists(path(name))) name += '+';
   current.copy_to(begin_set(), {*current.topics().find(id)}, true);
   move(backup::unfinished_set, name);
+}
+
+void Shelf::mark_restored(const std::string& set) const {
+  std::ofstream(path(set) / backup::restored_mark).put('\n');
 }
 
 void Shelf::keep_before_overwrite(Time now) const {

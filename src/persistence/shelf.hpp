@@ -27,6 +27,7 @@ class Shelf {
   /// The new set becomes the current one, and that one a set of `kind`.
   void replace_current(const std::string& kind, Time now, bool is_restored) const;
   void keep_removed(backup::Writer& current, const std::string& id, Time now) const;
+  void mark_restored(const std::string& set) const;
   /// What an overwrite replaces is kept for as long as a removed topic.
   void keep_before_overwrite(Time now) const;
   /// These throw `MustCopyAnew` if they meet damage.

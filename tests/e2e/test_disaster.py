@@ -73,6 +73,25 @@ def test_table_9_2_with_the_spec_of_8_1(reachable_afd, lab, tmp_path):
     assert [afd.ok("GET", f"/internalTopics/values/{topic}") for topic in TYPED] == configs
 
 
+def test_an_incomplete_restore_fails_its_deployment(reachable_afd, lab):
+    afd = reachable_afd
+    prepare_node(lab, 2)
+    label(lab, 2)
+    spec = {**SPEC, "RestartPolicy": {"Delay": "100ms"}, "UpdateConfig": {"Monitor": "1s"}}
+    afd.ok("PUT", "/internalTopics/values/Trips", {})
+    afd.apply(spec)
+    volume = volume_on(lab, 2)
+    (snapshot,) = until(lambda: list(volume.glob("snapshots/*")))
+    (file,) = copy_of(snapshot, volume / "damaged").glob("topics/trips-*")
+    file.unlink()
+    failed = afd.ctl(
+        "apply", "-f", "-", stdin=with_settings(spec, "restore=true", "restoreFrom=damaged"), code=1
+    )
+    assert "RolledBack" in failed.stderr and "is incomplete" in failed.stderr
+    until(lambda: report_in(afd)["State"] == "Following")
+    assert file.name in report_in(afd)["Restore"]["Problems"][0]
+
+
 def test_table_9_4_and_a_request_to_restore_is_carried_out_once(reachable_afd, lab, tmp_path):
     afd, random = reachable_afd, Random(94)
     prepare_node(lab, 2)

@@ -345,9 +345,38 @@ def test_a_topic_that_has_another_type_now_is_named(il, backup, tmp_path):
     backup.start().stop()
     remove(il, "Trips", "Wages")
     il.ctl("topic", "create", "Trips", "--type", "rail.Track")
-    backup.start(restore="true")
-    assert data_in(il) == {"Wages": DATA["Wages"]} and "of Trips" in il.ctl("backup").stdout
+    assert "of Trips" in backup.refusal(restore="true")
+    assert data_in(il) == {"Wages": DATA["Wages"]} and "of Trips" in il.ctl("backup", code=1).stdout
+    backup.start()
     assert DATA["Trips"] in [exported(backup.volume / name).get("Trips") for name in backup.sets("removed")]
+
+
+def test_an_incomplete_restore_fails_at_each_start_and_can_be_asked_for_again(backup, empty_il, tmp_path):
+    create_typed_topics(empty_il, tmp_path)
+    empty_il.ctl("topic", "create", "Trips", "--type", "rail.Track")
+    backup.start().stop().serve(empty_il)
+    assert "incomplete" in backup.refusal(restore="true") and backup.health != "ok"
+    assert backup.report["State"] == "Failing"
+    empty_il.ok("DELETE", "/Wages/values/c")
+    assert "of Trips" in backup.refusal(restore="true") and data_in(empty_il) == {}
+    backup.start().until(lambda: backup.report["State"] == "Following")
+    assert ", incomplete, " in empty_il.ctl("backup").stdout
+    remove(empty_il, "Trips")
+    backup.stop().start(restore="true")
+    assert data_in(empty_il) == DATA and ", done, " in empty_il.ctl("backup").stdout
+
+
+def test_a_rollback_does_not_carry_out_the_earlier_request_again(il, backup):
+    (snapshot,) = backup.start().sets("snapshots")
+    earlier = {"restore": "overwrite", "restoreFrom": snapshot}
+    backup.stop().start(**earlier).stop()
+    il.ok("PUT", "/Trips/values/a", "newer")
+    (wages,) = copy_of(backup.volume / snapshot, backup.volume / "damaged").glob("topics/wages-*")
+    wages.unlink()
+    for _ in range(2):
+        assert "restoring" in backup.refusal(restore="true", restoreFrom="damaged")
+        backup.start(**earlier).stop().start(**earlier).stop()
+        assert il.ok("GET", "/Trips/values/a") == "newer"
 
 
 def test_a_removed_topic_is_kept_for_a_time(il, backup, make_afd):
@@ -479,8 +508,8 @@ def test_a_damaged_file_is_named_and_the_rest_restored(backup, empty_il, make_af
 
     assert file.name in restore_afd(other := make_afd("--no-reconcile"), backup.volume, code=1)
     assert data_in(other.start()) == rest and application_topics(other) == sorted(rest)
-    backup.serve(empty_il).start(restore="true")
-    assert data_in(empty_il) == rest and file.name in empty_il.ctl("backup").stdout
+    assert file.name in backup.serve(empty_il).refusal(restore="true")
+    assert data_in(empty_il) == rest and file.name in empty_il.ctl("backup", code=1).stdout
 
 
 @pytest.mark.parametrize("damage", ["missing", "changed"])
