@@ -37,10 +37,9 @@ struct ScratchCopy {
 }  // namespace
 
 Reader::Reader(const fs::path& folder) : folder_(folder) {
-  if (!fs::is_directory(folder / "topics")) {
-    throw std::runtime_error(quote(folder.string()) + " holds no backup");
-  }
+  // First, as a newer format may have another layout.
   const std::optional<Files> listed = read_journal();
+  if (!is_set(folder)) throw std::runtime_error(quote(folder.string()) + " holds no backup");
   std::map<std::string, Definition> found;
   const auto open = [&](const fs::path& file, Revision least) {
     try {
@@ -64,7 +63,7 @@ Reader::Reader(const fs::path& folder) : folder_(folder) {
   std::set<std::string> lost;
   for (const auto& [id, revision] : listed.value_or(Files{})) {
     if (overlays_.contains(id) && overlays_.at(id).starts_empty) continue;
-    open(folder / "topics" / file_name_of(id), revision);
+    open(topic_file_in(folder, id), revision);
     if (!filed_.contains(id)) lost.insert(id);
   }
   for (const fs::directory_entry& file : fs::directory_iterator(folder / "topics")) {
@@ -136,7 +135,7 @@ std::map<std::string, std::uint64_t> Reader::verify() {
       read(topic.id, [&](const EntryPtr&) { ++count; });
       counts[topic.id] = count;
     } catch (const std::exception& error) {
-      note_damage(folder_ / "topics" / file_name_of(topic.id), error.what());
+      note_damage(topic_file_in(folder_, topic.id), error.what());
     }
     return !counts.contains(topic.id);
   });
@@ -152,7 +151,7 @@ void Reader::read(const std::string& id, const std::function<void(const EntryPtr
     ++next;
   };
   if (filed_.contains(id)) {
-    TopicFile(folder_ / "topics" / file_name_of(id)).read([&](const EntryPtr& stored) {
+    TopicFile(topic_file_in(folder_, id)).read([&](const EntryPtr& stored) {
       while (next != writes.end() && next->first < stored->key) give_next();
       next != writes.end() && next->first == stored->key ? give_next() : each(stored);
     });

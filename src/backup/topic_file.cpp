@@ -48,6 +48,14 @@ std::string file_name_of(const std::string& topic) {
   return name + "-" + fingerprint(lower(topic)) + ".db";
 }
 
+std::filesystem::path topic_file_in(const std::filesystem::path& set, const std::string& topic) {
+  return set / "topics" / file_name_of(topic);
+}
+
+bool is_set(const std::filesystem::path& folder) {
+  return std::filesystem::is_directory(folder / "topics");
+}
+
 void TopicFile::write(const std::filesystem::path& file, const Origin& origin, const Definition& definition,
                       const Writes& writes) {
   storage::Database database(file);

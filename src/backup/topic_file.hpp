@@ -42,6 +42,9 @@ using Writes = std::map<std::string, EntryPtr>;
 
 /// The same for two names that differ only in letter case, and safe on any file system.
 std::string file_name_of(const std::string& topic);
+std::filesystem::path topic_file_in(const std::filesystem::path& set, const std::string& topic);
+/// The folder has a set's layout, whether or not its files are whole.
+bool is_set(const std::filesystem::path& folder);
 
 /// One topic, in one SQLite file that needs no other.
 class TopicFile {

@@ -78,7 +78,7 @@ std::string default_set(const fs::path& volume, Time now) {
 }
 
 fs::path find_set(const fs::path& path, Time now) {
-  if (fs::is_directory(path / "topics")) return path;
+  if (is_set(path)) return path;
   const std::string name = default_set(path, now);
   if (name.empty()) throw std::runtime_error(quote(path.string()) + " holds no backup");
   return path / name;

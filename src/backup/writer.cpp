@@ -96,7 +96,7 @@ void Writer::fill(const std::string& id, const std::vector<EntryPtr>& entries) {
 void Writer::copy_to(const std::filesystem::path& folder, const Files& topics, bool are_final) const {
   Journal journal(with_topics_folder(folder));
   for (const auto& [id, revision] : topics) {
-    const std::filesystem::path copy = folder / "topics" / file_name_of(id);
+    const std::filesystem::path copy = topic_file_in(folder, id);
     are_final ? std::filesystem::create_hard_link(file_of(id), copy)
               : void(std::filesystem::copy_file(file_of(id), copy));
     sync_path(copy);
@@ -104,6 +104,26 @@ void Writer::copy_to(const std::filesystem::path& folder, const Files& topics, b
   sync_path(folder / "topics");
   journal.append(origin(), {});
   journal.checkpointed(topics);
+}
+
+void copy_topic(const Reader& set, const Reader::Topic& topic, const std::filesystem::path& folder) {
+  constexpr std::size_t most_held_bytes = std::size_t{16} << 20;
+  Journal journal(with_topics_folder(folder));
+  Writes writes;
+  std::size_t held_bytes = 0;
+  const auto write = [&] {
+    TopicFile::write(topic_file_in(folder, topic.id), set.origin(), topic.definition,
+                     std::exchange(writes, {}));
+    held_bytes = 0;
+  };
+  set.read(topic.id, [&](const EntryPtr& entry) {
+    writes.emplace_hint(writes.end(), entry->key, entry);
+    held_bytes += il::weight_of(*entry);
+    if (held_bytes > most_held_bytes) write();
+  });
+  write();
+  journal.append(set.origin(), {});
+  journal.checkpointed({{topic.id, set.origin().cursor.revision}});
 }
 
 }  // namespace af::backup

@@ -2,6 +2,7 @@
 
 #include "backup/journal.hpp"
 #include "backup/overlay.hpp"
+#include "backup/reader.hpp"
 
 namespace af::backup {
 
@@ -30,7 +31,7 @@ class Writer {
   const Files& topics() const { return journal_.topics(); }
 
  private:
-  std::filesystem::path file_of(const std::string& id) const { return folder_ / "topics" / file_name_of(id); }
+  std::filesystem::path file_of(const std::string& id) const { return topic_file_in(folder_, id); }
   void take(const Event& event);
 
   std::filesystem::path folder_;
@@ -39,5 +40,8 @@ class Writer {
   Overlays overlays_;
   std::size_t journal_bytes_ = 0;
 };
+
+/// Makes a set of one whole topic of `set`, in an empty folder. The others may be damaged.
+void copy_topic(const Reader& set, const Reader::Topic& topic, const std::filesystem::path& folder);
 
 }  // namespace af::backup

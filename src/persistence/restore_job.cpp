@@ -74,7 +74,7 @@ void RestoreJob::begin() {
                                ? backup::default_set(settings_.volume, service::now())
                                : settings_.restore_from;
   // To go on would report success, and perhaps it is only the wrong volume or node.
-  if (from.empty() || !std::filesystem::is_directory(shelf_.path(from) / "topics")) {
+  if (from.empty() || !backup::is_set(shelf_.path(from))) {
     throw Exception(
         {Code::not_found, from.empty()
                               ? "It is to restore, but its volume holds no backup. Is it on the right node?"

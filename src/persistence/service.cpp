@@ -36,6 +36,7 @@ class Service {
     for (std::optional<MustCopyAnew> pending;;) {
       try {
         if (await_signal_({}) && !has_followed_) return;
+        shelf_.recover();
         restore_job_.run(il_, [this] { keep_going("Restoring"); });
         if (!pending && !std::filesystem::exists(shelf_.path(backup::current_set))) pending.emplace();
         if (pending) copy_anew(*pending);
@@ -161,32 +162,17 @@ class Service {
     const bool is_earlier_state = !reason.has_diverged && last.cursor.epoch == reached.epoch &&
                                   last.cursor.revision <= reached.revision;
     is_verified_ = true;
-    const Time time = now();
-    shelf_.replace_current(is_earlier_state ? "snapshots" : "kept", time, was_restored);
-    if (is_earlier_state) keep_vanished(backup::set_name("snapshots", time));
-  }
-
-  /// Topics that were removed while this was away are kept as long as those that it sees go.
-  void keep_vanished(const std::string& earlier) {
-    const backup::Reader before(shelf_.path(earlier));
-    const backup::Reader after(shelf_.path(backup::current_set));
-    for (const backup::Reader::Topic& topic : before.topics()) {
-      if (after.find(topic.id) != nullptr || !before.damage().empty()) continue;
-      backup::Writer files(shelf_.path(earlier));
-      shelf_.keep_removed(files, topic.id, now());
-    }
+    shelf_.replace_current(is_earlier_state, now(), was_restored);
   }
 
   backup::Origin origin_of_current() const {
     const std::filesystem::path current = shelf_.path(backup::current_set);
-    return std::filesystem::is_directory(current / "topics") ? backup::Reader(current).origin()
-                                                             : backup::Origin{};
+    return backup::is_set(current) ? backup::Reader(current).origin() : backup::Origin{};
   }
 
   /// An IL that went back in time, and has since passed the set's revision again, lacks the last report. This
   /// comes before the next one is written.
-  void check_last_report() {
-    const backup::Reader set(shelf_.path(backup::current_set));
+  void check_last_report(const backup::Reader& set) {
     const auto report = il_.get(il::backups_topic, settings_.name);
     if (!report && report.error().code != Code::not_found) throw Exception(report.error());
     set.read(lower(il::backups_topic), [&](const EntryPtr& saved) {
@@ -216,15 +202,14 @@ class Service {
         snapshot_trouble_ = printable(std::string("No snapshot could be taken: ") + error.what());
         spdlog::warn("{}", snapshot_trouble_);
         snapshot_failed_at_ = now();
-        shelf_.begin_set();
+        shelf_.drop_unfinished();
       }
     }
     look_at_sets();
   }
 
   void follow() {
-    shelf_.check_whole(backup::current_set, !std::exchange(is_verified_, true));
-    check_last_report();
+    check_last_report(shelf_.open_whole(backup::current_set, !std::exchange(is_verified_, true)));
     snapshot_of_.reset();
     Follower follower(il_, intake_, settings_, shelf_, shelf_.path(backup::current_set));
     look_at_sets();

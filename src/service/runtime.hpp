@@ -19,9 +19,10 @@ Time now();
 /// that stops telling counts as unhealthy after a while.
 void report_health(const std::string& trouble);
 
-/// Runs `serve` with a log and with SIGINT and SIGTERM held back, or answers the argument `health`. `serve`
-/// is given a function that waits up to a time for such a signal. Gives the exit code.
+/// Waits up to a time for SIGINT or SIGTERM. Once one has come, it always returns true.
 using AwaitSignal = std::function<bool(Duration)>;
+/// Runs `serve` with a log and with those signals held back, or answers the argument `health`. Gives the exit
+/// code.
 int run(const std::string& program, bool checks_health, const std::function<void(const AwaitSignal&)>& serve);
 
 }  // namespace af::service

@@ -264,6 +264,29 @@ def test_after_a_long_absence_it_copies_anew_and_keeps_a_topic_removed_meanwhile
     assert wages in [exported(backup.volume / name).get("Wages") for name in earlier]
 
 
+@pytest.mark.parametrize("trouble", ["a kill", "a failure", "damage"])
+def test_a_topic_removed_meanwhile_gets_a_set_of_its_own_despite(il, backup, trouble):
+    backup.start().stop()
+    remove(il, "Wages")
+    create(il, "Other")
+    outrun_history(il)
+    if trouble == "damage":
+        backup.file_of("Trips").unlink()
+        backup.start()
+    else:
+        # It stops the service at the step that keeps the topic.
+        obstacle = backup.volume / "removed"
+        obstacle.touch()
+        backup.spawn().until(lambda: str(obstacle) in backup.log)
+        if trouble == "a kill":
+            backup.kill()
+        obstacle.unlink()
+        backup.start() if trouble == "a kill" else backup.until(lambda: "caught up" in backup.log)
+    (removed,) = backup.stop().sets("removed")
+    assert exported(backup.volume / removed) == {"Wages": DATA["Wages"]}
+    assert exported(backup.volume) == data_in(il)
+
+
 @pytest.mark.parametrize("end", ["kill", "stop"])
 def test_it_outlasts_restarts_of_afd(il, backup, end):
     create(il, "Positions", durability="VOLATILE")
@@ -531,6 +554,24 @@ def test_a_newer_format_is_refused_untouched(backup, make_afd, part):
     assert "format 99" in restore_afd(other, backup.volume, code=1) and not (other.folder / "il.db").exists()
     after = files_in(backup.volume)
     assert {file: after.get(file) for file in before} == before
+
+
+@pytest.mark.parametrize("part", ["restore.json", "current", "next"])
+def test_a_newer_volume_is_refused_before_anything_is_moved_or_restored(il, backup, part):
+    (snapshot,) = backup.start().stop().start(restore="true").stop().sets("snapshots")
+    copy_of(backup.volume / "current", backup.volume / "next")
+    if part == "restore.json":
+        (backup.volume / part).write_text('{"Format": 99}')
+    else:
+        (backup.volume / part / "topics").rename(backup.volume / part / "another-layout")
+        with closing(sqlite3.connect(backup.volume / part / "journal.db")) as database:
+            database.execute("PRAGMA user_version = 99")
+    il.ok("PUT", "/Trips/values/a", "newer")
+    before, folders = files_in(backup.volume), set(backup.volume.iterdir())
+    assert "newer" in backup.refusal(restore="overwrite", restoreFrom=snapshot)
+    after = files_in(backup.volume)
+    assert {file: after.get(file) for file in before} == before and set(backup.volume.iterdir()) == folders
+    assert il.ok("GET", "/Trips/values/a") == "newer"
 
 
 @pytest.mark.parametrize("mode", MODES)
