@@ -45,8 +45,12 @@ Head parse_head(std::string_view text) {
   return head;
 }
 
+std::string Sandbox::store() const {
+  return store_topic(root, persisted);
+}
+
 std::string Sandbox::head_key() const {
-  return "head/" + lower(id);
+  return std::string(head_prefix) + lower(id);
 }
 
 std::string Sandbox::snapshot_prefix(const Head& head) const {
@@ -57,12 +61,28 @@ std::string Sandbox::index_prefix(const Head& head) const {
   return fmt::format("touched/{}/{}:", lower(id), head.incarnation);
 }
 
+bool is_name(std::string_view name) {
+  return !name.empty() && name.size() <= longest_name && is_word(name, "-_.");
+}
+
 std::string list_topic(const std::string& root) {
   return std::string(list_prefix) + root;
 }
 
 std::string commands_topic(const std::string& root) {
   return "SBMgmtCommands" + root;
+}
+
+std::string notifications_topic(const std::string& root) {
+  return "SBMgmtNotifications" + root;
+}
+
+std::string rights_topic(const std::string& root) {
+  return "SBRights" + root;
+}
+
+std::string store_topic(const std::string& root, bool persisted) {
+  return (persisted ? "SBSnapshots" : "SBScratch") + root;
 }
 
 Sandbox listed_sandbox(const std::string& root, const Entry& entry) {

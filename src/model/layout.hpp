@@ -57,7 +57,7 @@ struct Sandbox {
   std::string change_sets() const { return "SBChangeSets" + root + id; }
   std::string verdicts() const { return "SBValidated" + root + id; }
   /// The topic that has its head, snapshot and index: one that is as durable as its change sets.
-  std::string store() const { return (persisted ? "SBSnapshots" : "SBScratch") + root; }
+  std::string store() const;
 
   std::string head_key() const;
   /// Before a target: its latest command among the folded ones, and the last id that touched it.
@@ -65,9 +65,19 @@ struct Sandbox {
   std::string index_prefix(const Head& head) const;
 };
 
+inline constexpr std::size_t longest_name = 64;
+/// Of a root or a sandbox. It becomes part of topics' names.
+bool is_name(std::string_view name);
+
+inline constexpr std::string_view head_prefix = "head/";
 inline constexpr std::string_view list_prefix = "SBMgmtList";
 std::string list_topic(const std::string& root);
 std::string commands_topic(const std::string& root);
+/// Where the replies to those go.
+std::string notifications_topic(const std::string& root);
+std::string rights_topic(const std::string& root);
+/// The `store` of the root's sandboxes that are persisted, or of those that are not.
+std::string store_topic(const std::string& root, bool persisted = true);
 /// From its entry in the root's list.
 Sandbox listed_sandbox(const std::string& root, const Entry& entry);
 

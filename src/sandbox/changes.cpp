@@ -53,6 +53,13 @@ ChangeRequest read_request(std::string_view text) {
   return request;
 }
 
+std::vector<const Command*> pointers_to(const std::vector<Command>& commands) {
+  std::vector<const Command*> pointers;
+  pointers.reserve(commands.size());
+  for (const Command& command : commands) pointers.push_back(&command);
+  return pointers;
+}
+
 std::string_view member_of(std::string_view object, std::string_view name) {
   const std::vector<RawMember> members = raw_members(object);
   const auto found = std::ranges::find(members, name, &RawMember::name);

@@ -15,6 +15,16 @@ constexpr std::size_t full_bytes = std::size_t{1} << 20;
 constexpr std::string_view requests_prefix = "sbrequests";
 constexpr std::string_view commands_prefix = "sbmgmtcommands";
 
+/// Before anything is written for the root, since a newer format may have other settings for its topics.
+void refuse_newer_formats(const Draft& draft, const std::string& root) {
+  for (const bool persisted : {true, false}) {
+    draft.scan(model::store_topic(root, persisted), std::string(model::head_prefix), [](const Entry& head) {
+      model::parse_head(head.value);
+      return true;
+    });
+  }
+}
+
 }  // namespace
 
 void Desk::take(const Update& update) {
@@ -63,20 +73,21 @@ void Desk::set_up(Step& step) const {
       throw std::runtime_error(fmt::format("the topics of the root {} are those of the sandbox {} of {}",
                                            root.name, holder->id, holder->root));
     }
-    const model::Sandbox top{root.name};
+    refuse_newer_formats(step.draft, root.name);
     step.draft.define({.name = model::commands_topic(root.name), .requests = true});
-    for (const std::string& topic :
-         {"SBMgmtNotifications" + root.name, model::list_topic(root.name), top.store()}) {
+    for (const std::string& topic : {model::notifications_topic(root.name), model::list_topic(root.name),
+                                     model::store_topic(root.name)}) {
       step.draft.define({topic});
     }
-    if (step.draft.table("SBRights" + root.name) == nullptr) step.draft.define({"SBRights" + root.name});
-    step.draft.define({model::Sandbox{.root = root.name, .persisted = false}.store(), false});
-    step.make_topics(top, root.is_validated);
+    if (const std::string rights = model::rights_topic(root.name); step.draft.table(rights) == nullptr) {
+      step.draft.define({rights});
+    }
+    step.draft.define({model::store_topic(root.name, false), false});
+    step.make_topics({root.name}, root.is_validated);
     // Someone else may have written the list, so an entry need not be a sandbox with topics of its own.
     std::set<std::string> met = {lower(root.name)};
     for (const auto& [id, entry] : step.draft.entries(model::list_topic(root.name))) {
-      if (id.size() > 64 || !is_word(id, "-_.") || !met.insert(lower(id)).second ||
-          step.draft.operations() > full_operations) {
+      if (!model::is_name(id) || !met.insert(lower(id)).second || step.draft.operations() > full_operations) {
         continue;
       }
       const model::Sandbox sandbox = model::listed_sandbox(root.name, *entry);
@@ -106,7 +117,7 @@ void Desk::attempt(Step& step, const Pending& request, const std::string& replie
 
 void Desk::serve_command(Step& step, const Root& root, const Pending& request) {
   std::optional<model::Sandbox> subject;
-  attempt(step, request, "SBMgmtNotifications" + root.name, subject,
+  attempt(step, request, model::notifications_topic(root.name), subject,
           [&] { manage(step, root, *request.entry, subject); });
 }
 
@@ -153,11 +164,10 @@ void Desk::serve_requests(Step& step, Time now) {
   // Topics whose first request waits, and so do all after it.
   std::set<std::string> waiting;
   for (const Pending& request : requests_) {
-    if (step.draft.operations() > full_operations || step.draft.bytes() > full_bytes ||
+    if (step.draft.operations() > full_operations || step.draft.bytes() > full_bytes || step.is_long ||
         (singles_ > 0 && !planned_.empty())) {
       return;
     }
-    if (step.is_long) return;
     if (waiting.contains(request.topic) && request.topic.starts_with(requests_prefix)) continue;
     if (request.topic.starts_with(requests_prefix)) {
       if (serve_change(step, request, now) == Turn::awaits_verdict) waiting.insert(request.topic);
@@ -205,7 +215,7 @@ bool Desk::clear_away(Step& step, Time now) const {
   const auto has_room = [&] { return spare.size() < full_operations / 4; };
   for (const Root& root : settings_.roots) {
     for (const bool persisted : {true, false}) {
-      const std::string store = model::Sandbox{.root = root.name, .persisted = persisted}.store();
+      const std::string store = model::store_topic(root.name, persisted);
       step.draft.scan(store, std::string(garbage_prefix), [&](const Entry& mark) {
         step.draft.scan(store, mark.key.substr(garbage_prefix.size()),
                         [&](const Entry& each) { return spare.emplace_back(store, each.key), has_room(); });

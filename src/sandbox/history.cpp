@@ -19,7 +19,7 @@ std::string reservation_key(const model::Sandbox& sandbox) {
 }
 
 Id reserved_for(const Draft& draft, const model::Sandbox& sandbox) {
-  const EntryPtr entry = draft.get(model::Sandbox{sandbox.root}.store(), reservation_key(sandbox));
+  const EntryPtr entry = draft.get(model::store_topic(sandbox.root), reservation_key(sandbox));
   return entry ? parse_number<Id>(entry->value).value_or(0) : 0;
 }
 
@@ -115,7 +115,7 @@ void History::rest_on(const Bases& bases) {
 Id History::take_id() {
   is_changed_ = true;
   if (!sandbox_.persisted && head_.next >= reserved_for(draft_, sandbox_)) {
-    draft_.put(model::Sandbox{sandbox_.root}.store(), reservation_key(sandbox_),
+    draft_.put(model::store_topic(sandbox_.root), reservation_key(sandbox_),
                std::to_string(head_.next + reserved_ids));
   }
   return head_.next++;
@@ -198,7 +198,7 @@ void History::remove() {
   discard(sandbox_.snapshot_prefix(head_));
   discard(sandbox_.index_prefix(head_));
   draft_.erase(store_, sandbox_.head_key());
-  draft_.erase(model::Sandbox{sandbox_.root}.store(), reservation_key(sandbox_));
+  draft_.erase(model::store_topic(sandbox_.root), reservation_key(sandbox_));
   is_changed_ = false;
 }
 

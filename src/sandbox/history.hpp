@@ -23,8 +23,7 @@ class History {
   const model::Head& head() const { return head_; }
 
   /// The targets that the commands collide with, of those touched by `seen` or later; for people, and at most
-  /// a few.
-  /// What came last by an accept of `except_from` does not count.
+  /// a few. What came last by an accept of `except_from` does not count.
   std::vector<std::string> conflicts(const std::vector<const Command*>& commands, Id seen,
                                      const std::string& except_from = {}) const;
   /// The latest change sets that are not in the snapshot, newest first.

@@ -16,10 +16,11 @@ std::vector<std::string> names_in(const char* variable, const std::string& other
   std::vector<std::string> names;
   for (const std::string& part : split(service::setting(variable, otherwise), ',')) {
     const std::string name(trim(part));
-    if (name.size() > 64 || !is_word(name, "-_.")) {
+    if (name.empty()) continue;
+    if (!model::is_name(name)) {
       throw std::runtime_error(fmt::format("{}: {} is no name of a root", variable, quote(name)));
     }
-    if (!name.empty()) names.push_back(name);
+    names.push_back(name);
   }
   return names;
 }

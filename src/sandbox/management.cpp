@@ -9,8 +9,6 @@
 namespace af::sandbox {
 namespace {
 
-constexpr std::size_t longest_id = 64;
-
 void check_fields(const Json& object, const std::vector<std::string>& known) {
   for (const auto& member : object.items()) {
     if (std::ranges::count(known, member.key()) == 0) {
@@ -110,9 +108,9 @@ void manage(Step& step, const Root& root, const Entry& request, std::optional<mo
   if (!asked.is_object()) reject("A command is an object that has a sandboxId and a command.");
   check_fields(asked, {"sandboxId", "command", "createInfo"});
   const std::string& id = text_of(dig(asked, "sandboxId"));
-  if (id.empty() || id.size() > longest_id || !is_word(id, "-_.")) {
-    reject(
-        fmt::format("{} is no sandboxId: use up to {} letters, digits and \"-_.\".", quote(id), longest_id));
+  if (!model::is_name(id)) {
+    reject(fmt::format("{} is no sandboxId: use up to {} letters, digits and \"-_.\".", quote(id),
+                       model::longest_name));
   }
   subject = step.find(root.name, id);
   const std::string& command = text_of(dig(asked, "command"));

@@ -8,10 +8,7 @@
 #include "base/text.hpp"
 
 namespace af::sandbox {
-
-void reject(std::string message) {
-  throw Answer{"REJECTED", std::move(message)};
-}
+namespace {
 
 std::string reply_text(const Answer& answer, Id next) {
   return fmt::format(R"({{"status":"{}","message":{},"nextChangeSetId":{}{}}})", answer.status,
@@ -19,11 +16,10 @@ std::string reply_text(const Answer& answer, Id next) {
                      answer.targets.empty() ? "" : ",\"targets\":" + dump(answer.targets));
 }
 
-std::vector<const Command*> pointers_to(const std::vector<Command>& commands) {
-  std::vector<const Command*> pointers;
-  pointers.reserve(commands.size());
-  for (const Command& command : commands) pointers.push_back(&command);
-  return pointers;
+}  // namespace
+
+void reject(std::string message) {
+  throw Answer{"REJECTED", std::move(message)};
 }
 
 std::optional<model::Sandbox> Step::find(const std::string& root, const std::string& id) const {
@@ -44,12 +40,18 @@ std::optional<model::Sandbox> Step::holder_of(const std::string& ending) const {
   const auto [known, is_new] = holders_.try_emplace(ending);
   std::optional<model::Sandbox>& holder = known->second;
   if (!is_new) return holder;
-  // A root's own name comes after the shorter ones with which it begins, and so wins.
+  // A root's own name comes after the shorter ones with which it begins, and so wins; unless its list is a
+  // stray one, without the store that a manager makes along with it.
+  const auto is_stray = [&](const std::string& root) {
+    return draft.table(model::store_topic(root)) == nullptr;
+  };
   for (auto at = tables.lower_bound(lists); at != tables.end() && at->first.starts_with(lists); ++at) {
     const std::string root = at->second.config.name.substr(lists.size());
     if (!equal_ignoring_case(ending.substr(0, root.size()), root)) continue;
     const std::string id = ending.substr(root.size());
-    if (auto found = find(root, id); found && found->id.size() == id.size()) holder = found;
+    const auto found = find(root, id);
+    if (!found || found->id.size() != id.size()) continue;
+    if (!holder || !is_stray(root) || is_stray(holder->root)) holder = found;
   }
   return holder;
 }
@@ -100,7 +102,7 @@ void Step::make_topics(const model::Sandbox& sandbox, bool is_validated, bool st
 }
 
 bool Step::is_restricted(const std::string& root, const std::string& writer) const {
-  return writer != "admin" && !draft.entries("SBRights" + root).empty();
+  return writer != "admin" && !draft.entries(model::rights_topic(root)).empty();
 }
 
 void Step::check_rights(const std::string& root, const std::string& writer,
@@ -108,7 +110,7 @@ void Step::check_rights(const std::string& root, const std::string& writer,
   if (!is_restricted(root, writer)) return;
   std::vector<std::string> parts;
   for (const std::string& key : {writer, std::string("*")}) {
-    const EntryPtr rights = draft.get("SBRights" + root, key);
+    const EntryPtr rights = draft.get(model::rights_topic(root), key);
     for (const std::string& part : texts_of(dig(rights ? json_of(rights->value) : Json(), "Write"))) {
       // An empty one, or one that is no text, must not stand for the top.
       if (!part.empty()) parts.push_back(model::beneath(model::normal_object(part)));
@@ -119,8 +121,8 @@ void Step::check_rights(const std::string& root, const std::string& writer,
     if (std::ranges::any_of(parts, [&](const std::string& part) { return place.starts_with(part); })) {
       continue;
     }
-    reject(fmt::format("{} has no right to change {}. See the topic SBRights{}.", writer,
-                       model::describe_target(command->target()), root));
+    reject(fmt::format("{} has no right to change {}. See the topic {}.", writer,
+                       model::describe_target(command->target()), model::rights_topic(root)));
   }
 }
 

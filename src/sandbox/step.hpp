@@ -58,9 +58,6 @@ class Step {
   mutable std::map<std::string, std::optional<model::Sandbox>> holders_;
 };
 
-std::string reply_text(const Answer& answer, Id next);
-std::vector<const Command*> pointers_to(const std::vector<Command>& commands);
-
 /// changes.cpp: a request of `SBRequests`.
 void change(Step& step, const model::Sandbox& sandbox, const Entry& request);
 void accept(Step& step, const model::Sandbox& sandbox, const Entry& request);

@@ -264,6 +264,39 @@ TEST_CASE("a view that opens while a sandbox changes shows only states that it h
   }
 }
 
+TEST_CASE("a stray list hides no sandbox from its manager") {
+  const auto [list, key] = GENERATE(table<std::string, std::string>(
+      {{"SBMgmtListOnPPAdam", "any"}, {"SBMgmtListOnPPA", "dam"}, {"SBMgmtListOn", "PPAdam"}}));
+  SandboxRig world(Backend::in_process, 1);
+  world.manage("CREATE_EMPTY_SANDBOX", "Adam");
+  world.il.put("internalTopics", list, "{}").value();
+  world.il.put(list, key, "{}").value();
+  CHECK(world.ask("SBRequestsOnPPAdam", setting(0, "/a", 1))["status"] == "OK");
+  CHECK(world.state("Adam").size() == 1);
+}
+
+TEST_CASE("a newer format is refused untouched") {
+  const auto [store, head] = GENERATE(table<std::string, std::string>(
+      {{"SBSnapshotsOnPP", "head/"}, {"SBSnapshotsOnPP", "head/kept"}, {"SBScratchOnPP", "head/passing"}}));
+  SandboxRig world(Backend::in_process, 1);
+  world.ask("SBRequestsOnPP", setting(0, "/a", 1));
+  world.manage("CREATE_EMPTY_SANDBOX", "kept");
+  world.manage("CREATE_EMPTY_SANDBOX", "passing", {{"persisted", false}, {"basisSandbox", "kept"}});
+  world.managers.clear();
+  CHECK(json_of(world.il.get(store, head).value()->value)["format"] == 1);
+  world.il.put(store, head, R"({"format":2})").value();
+  // A manager of this format would make the topic again.
+  world.il.erase("internalTopics", "SBRightsOnPP").value();
+  const auto cursor = [&] { return world.il.list("internalTopics").value().cursor; };
+  const Cursor before = cursor();
+
+  world.managers.emplace_back(world.rig.admin(), Settings{{{"OnPP"}}},
+                              [&](const std::string& why) { world.endings.add(why); });
+  CHECK(contains(world.endings.await(1).at(0), "newer format"));
+  CHECK(cursor() == before);
+  CHECK(test::code_of(SandboxView::open(world.il, "OnPP", "passing")) == Code::conflict);
+}
+
 TEST_CASE("a cancel collides with what it dropped, for whoever has not seen it") {
   SandboxRig world(Backend::in_process, 1);
   world.manage("CREATE_EMPTY_SANDBOX", "S");
