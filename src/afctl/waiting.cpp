@@ -19,6 +19,8 @@ using Goals = std::map<std::string, reconcile::Goal>;
 struct WaitSettings {
   Until until;
   Duration timeout;
+  /// All of a command's waits share one time-out, which counts from here.
+  Instant start = std::chrono::steady_clock::now();
 };
 
 WaitSettings wait_settings(const Arguments& arguments) {
@@ -73,10 +75,11 @@ class ProgressView {
   Duration drawn_at_ = -std::chrono::seconds(1);
 };
 
-void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
+void follow_until_over(Wait& wait, const WaitSettings& settings, bool to_stderr) {
   ProgressView view(wait, to_stderr);
-  const Instant start = std::chrono::steady_clock::now();
-  const auto elapsed = [&] { return std::chrono::steady_clock::now() - start; };
+  const auto elapsed = [&] { return std::chrono::steady_clock::now() - settings.start; };
+  // There is always time for one look, even if none is left of the time-out.
+  const Duration longest_silence = std::max(settings.timeout, elapsed()) + std::chrono::seconds(2);
   const auto note = [&](const std::string& name, std::string_view value) {
     wait.note(name, value);
     view.note(name);
@@ -97,11 +100,8 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
   };
   const auto on_idle = [&] {
     if (has_snapshot) view.show(elapsed(), false);
-    // Even the shortest time-out leaves time for one look.
-    if (!has_snapshot && elapsed() > timeout + std::chrono::seconds(2)) {
-      throw Stop{Exit::unreachable, "afd does not answer."};
-    }
-    return !has_snapshot || elapsed() < timeout;
+    if (!has_snapshot && elapsed() > longest_silence) throw Stop{Exit::unreachable, "afd does not answer."};
+    return !has_snapshot || elapsed() < settings.timeout;
   };
   watch(reconcile::topic::current, wait.goals().size() == 1 ? wait.goals().begin()->first : "", on_event,
         on_idle);
@@ -109,11 +109,10 @@ void follow_until_over(Wait& wait, Duration timeout, bool to_stderr) {
 }
 
 /// `members` is JSON text that begins the object for `-o json`.
-Exit wait_for(const Arguments& arguments, Goals goals, const std::string& members) {
+Exit wait_for(const Arguments& arguments, const WaitSettings& settings, Goals goals,
+              const std::string& members) {
   Wait wait(std::move(goals));
-  if (!wait.goals().empty()) {
-    follow_until_over(wait, wait_settings(arguments).timeout, arguments.wants_json());
-  }
+  if (!wait.goals().empty()) follow_until_over(wait, settings, arguments.wants_json());
   const Outcome outcome = wait.outcome();
   const Exit exit = outcome == Outcome::reached ? Exit::done
                     : outcome == Outcome::open  ? Exit::timed_out
@@ -134,14 +133,14 @@ Exit wait_for(const Arguments& arguments, Goals goals, const std::string& member
 }  // namespace
 
 Exit change_and_wait(const Arguments& arguments, const HttpRequest& request) {
-  const Until until = wait_settings(arguments).until;
-  if (until == Until::gone) throw Stop{Exit::bad_input, "--until is running or stable here."};
+  const WaitSettings settings = wait_settings(arguments);
+  if (settings.until == Until::gone) throw Stop{Exit::bad_input, "--until is running or stable here."};
   HttpRequest asked = request;
   if (!arguments.no_wait) {
     // afd waits for networks and configs. Services are watched from here, to show their progress.
     asked.path +=
         (contains(asked.path, "?") ? "&" : "?") + ("wait=objects&timeout=" + url_encode(arguments.timeout));
-    asked.silence += std::chrono::duration_cast<std::chrono::seconds>(wait_settings(arguments).timeout);
+    asked.silence += std::chrono::duration_cast<std::chrono::seconds>(settings.timeout);
   }
   const Json changes = Json::parse(call(asked).body).at("changes");
   Goals goals;
@@ -151,18 +150,20 @@ Exit change_and_wait(const Arguments& arguments, const HttpRequest& request) {
       print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
     }
     if (change["kind"] == "Service") {
-      goals[name] = {change["action"] == "removed" ? Until::gone : until, change["revision"]};
+      goals[name] = {change["action"] == "removed" ? Until::gone : settings.until, change["revision"]};
     }
   }
   if (changes.empty() && !arguments.wants_json()) print("Nothing to do.");
-  if (!arguments.no_wait) return wait_for(arguments, std::move(goals), "\"changes\":" + dump(changes) + ",");
+  if (!arguments.no_wait) {
+    return wait_for(arguments, settings, std::move(goals), "\"changes\":" + dump(changes) + ",");
+  }
   if (arguments.wants_json()) print_json(dump({{"changes", changes}}));
   return Exit::done;
 }
 
 Exit wait(const Arguments& arguments) {
-  const reconcile::Goal goal{wait_settings(arguments).until,
-                             parse_number<Revision>(arguments.revision).value_or(0)};
+  const WaitSettings settings = wait_settings(arguments);
+  const reconcile::Goal goal{settings.until, parse_number<Revision>(arguments.revision).value_or(0)};
   Goals goals;
   for (const std::string& name : arguments.names) {
     goals[name] = goal;
@@ -187,7 +188,7 @@ Exit wait(const Arguments& arguments) {
   } else if (goals.empty()) {
     throw Stop{Exit::bad_input, "Name services, or give --stack or --all."};
   }
-  return wait_for(arguments, std::move(goals), "");
+  return wait_for(arguments, settings, std::move(goals), "");
 }
 
 }  // namespace af::afctl

@@ -6,6 +6,7 @@ import pty
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -123,6 +124,19 @@ def test_a_delete_that_timed_out_can_be_repeated(il):
     il.post(service("web", Stack="shop"))
     for what in (["web"], ["web"], ["--stack", "shop"]):
         assert "web: Removing" in il.ctl("delete", *what, "--timeout", "0s", code=3).stderr
+
+
+@pytest.mark.parametrize("timeout", ["3s", "100ms"])
+def test_the_time_out_counts_from_before_the_write(il, timeout):
+    il.post(service("web"))
+    il.pause()
+    try:
+        scaling = il.start_ctl("scale", "web=2", "--timeout", timeout)
+        time.sleep(3.5)
+    finally:
+        il.resume()
+    assert scaling.stdout.readline() == "service web changed\n"
+    assert scaling.wait(2) == 3 and "timed out after" in scaling.stderr.read()
 
 
 def test_a_wait_ends_though_afd_hangs(il):
