@@ -2,6 +2,7 @@
 
 #include "afctl/api.hpp"
 #include "afctl/commands.hpp"
+#include "afctl/failover.hpp"
 #include "afctl/output.hpp"
 #include "base/text.hpp"
 
@@ -12,7 +13,8 @@ Exit create_token(const Arguments& arguments) {
                 {"Manage", arguments.manage}, {"Stacks", arguments.stacks}, {"Services", arguments.names}};
   if (!arguments.expires.empty()) asked["Expires"] = arguments.expires;
   if (!arguments.role.empty()) asked["Role"] = arguments.role;
-  const HttpAnswer answer = call({"POST", "/_/tokens", dump(asked)});
+  const HttpAnswer answer =
+      call({.method = "POST", .path = "/_/tokens", .body = dump(asked), .may_repeat = false});
   arguments.wants_json() ? print_json(answer.body) : print(text_of(Json::parse(answer.body).at("Token")));
   return Exit::done;
 }
@@ -59,11 +61,18 @@ Exit audit(const Arguments& arguments) {
 
 Exit show_authority(const Arguments& arguments) {
   const std::string pem = call({"GET", "/_/ca"}).body;
-  if (arguments.wants_json()) print_json(dump({{"Certificate", pem}}));
-  for (const std::string& line :
-       arguments.wants_json() ? std::vector<std::string>{} : split(trim(pem), '\n')) {
-    print(line);
+  if (arguments.wants_json()) {
+    print_json(dump({{"Certificate", pem}}));
+  } else {
+    for (const std::string& line : split(trim(pem), '\n')) print(line);
   }
+  return Exit::done;
+}
+
+Exit link_to_explorer(const Arguments& arguments) {
+  const Json answer = Json::parse(call({"POST", "/_/sign-in"}).body);
+  const std::string link = endpoint().url + "/_/ui/#code=" + text_of(dig(answer, "Code"));
+  arguments.wants_json() ? print_json(dump({{"Url", link}})) : print(link);
   return Exit::done;
 }
 

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-#include "afctl/nodes.hpp"
+#include "afctl/failover.hpp"
 #include "base/text.hpp"
 
 namespace af::afctl {
@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 
 HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
   if (answer.status / 100 == 2) return answer;
-  if (answer.status == 0 && contains(answer.body, "SSL handshake")) {
+  if (answer.obstacle == HttpAnswer::Obstacle::handshake) {
     throw Stop{
         Exit::unreachable,
         fmt::format("The certificate at {} is not trusted, or is not for that name. Set AF_CA_FILE to what "
@@ -23,7 +23,7 @@ HttpAnswer checked(const HttpRequest& request, HttpAnswer answer) {
                     endpoint().url)};
   }
   if (answer.status == 0) {
-    const bool may_have_arrived = request.method != "GET" && !was_not_sent(answer);
+    const bool may_have_arrived = request.method != "GET" && !answer.was_not_sent();
     throw Stop{Exit::unreachable,
                fmt::format("Cannot reach afd at {}: {}. {}", endpoint().url, answer.body,
                            may_have_arrived ? "The request may or may not have taken effect."
@@ -110,6 +110,10 @@ std::string path_of(const std::vector<std::string>& segments, const Query& query
     if (!value.empty()) path += std::exchange(separator, '&') + name + "=" + url_encode(value);
   }
   return path;
+}
+
+std::string code_of(const Stop& stop) {
+  return text_of(dig(json_of(stop.problem), "code"));
 }
 
 HttpAnswer call(const HttpRequest& request) {

@@ -15,6 +15,9 @@ namespace af::afctl {
 using Query = std::vector<std::pair<std::string, std::string>>;
 std::string path_of(const std::vector<std::string>& segments, const Query& query = {});
 
+/// The `code` of afd's refusal; empty if it was not afd that refused.
+std::string code_of(const Stop& stop);
+
 HttpAnswer call(const HttpRequest& request);
 Json get_json(const std::string& path);
 /// Calls `on_line` for each line of a streamed answer.

@@ -1,8 +1,5 @@
-#include <fmt/format.h>
-
 #include "afctl/api.hpp"
 #include "afctl/commands.hpp"
-#include "afctl/nodes.hpp"
 #include "afctl/output.hpp"
 
 namespace af::afctl {
@@ -25,13 +22,6 @@ Exit show_cluster(const Arguments& arguments) {
   arguments.wants_json() ? print_json(dump(cluster)) : print_table(rows);
   if (!has_quorum) print_note("afctl: etcd has no quorum, or this node cannot reach it.");
   return has_quorum ? Exit::done : Exit::failed;
-}
-
-Exit link_to_explorer(const Arguments& arguments) {
-  const Json answer = Json::parse(call({"POST", "/_/sign-in"}).body);
-  const std::string link = endpoint().url + "/_/ui/#code=" + text_of(dig(answer, "Code"));
-  arguments.wants_json() ? print_json(dump({{"Url", link}})) : print(link);
-  return Exit::done;
 }
 
 }  // namespace af::afctl

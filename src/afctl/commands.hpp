@@ -63,6 +63,8 @@ Exit diff(const Arguments& arguments);
 Exit validate(const Arguments& arguments);
 Exit convert(const Arguments& arguments);
 Exit remove(const Arguments& arguments);
+/// The bytes of a file, or of standard input for `-`.
+std::string read_input(const std::string& file);
 
 // actions.cpp
 Exit scale(const Arguments& arguments);
@@ -82,7 +84,6 @@ Exit describe(const Arguments& arguments);
 Exit history(const Arguments& arguments);
 Exit nodes(const Arguments& arguments);
 Exit list_secrets(const Arguments& arguments);
-Exit list_topics(const Arguments& arguments);
 /// Prints an array that afd gives: as it is, or as a table with a row for each element.
 Exit print_list(const Arguments& arguments, const std::string& path, std::vector<std::string> heading,
                 const std::function<std::vector<std::string>(const Json&)>& row_of);
@@ -99,6 +100,7 @@ Exit list_tokens(const Arguments& arguments);
 Exit revoke_token(const Arguments& arguments);
 Exit audit(const Arguments& arguments);
 Exit show_authority(const Arguments& arguments);
+Exit link_to_explorer(const Arguments& arguments);
 
 // scenarios.cpp
 Exit run_scenarios(const Arguments& arguments);
@@ -108,7 +110,6 @@ Exit monitor(const Arguments& arguments);
 
 // cluster.cpp
 Exit show_cluster(const Arguments& arguments);
-Exit link_to_explorer(const Arguments& arguments);
 
 // streams.cpp
 Exit logs(const Arguments& arguments);
@@ -117,16 +118,11 @@ Exit events(const Arguments& arguments);
 // topics.cpp
 Exit put_types(const Arguments& arguments);
 Exit list_types(const Arguments& arguments);
+Exit list_topics(const Arguments& arguments);
 Exit create_topic(const Arguments& arguments);
 Exit delete_from_topic(const Arguments& arguments);
 Exit get_from_topic(const Arguments& arguments);
 Exit put_to_topic(const Arguments& arguments);
 Exit watch_topic(const Arguments& arguments);
-
-/// The bytes of a file, or of standard input for `-`.
-std::string read_input(const std::string& file);
-
-/// Parses the command line, and runs the command.
-int run(int argc, char** argv);
 
 }  // namespace af::afctl

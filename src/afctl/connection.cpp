@@ -66,6 +66,14 @@ void read_body(const http::http_response& response, const BodyReader& reader) {
   response.content_ready().get();
 }
 
+/// cpprestsdk tells the step that has failed only in words. Any others leave the request in doubt.
+HttpAnswer::Obstacle obstacle_in(std::string_view words) {
+  if (words.starts_with("Error in SSL handshake")) return HttpAnswer::Obstacle::handshake;
+  return words.starts_with("Failed to connect") || words.starts_with("Error resolving")
+             ? HttpAnswer::Obstacle::connection
+             : HttpAnswer::Obstacle::none;
+}
+
 }  // namespace
 
 HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const BodyReader& reader) {
@@ -90,7 +98,7 @@ HttpAnswer send(const Endpoint& endpoint, const HttpRequest& request, const Body
     const bool has_cause =
         error.error_code().value() != 0 && error.error_code() != std::errc::host_unreachable;
     const std::string cause = !has_cause ? "" : " (" + error.error_code().message() + ")";
-    return {0, error.what() + cause};
+    return {0, error.what() + cause, obstacle_in(error.what())};
   } catch (const std::exception& error) {
     return {0, error.what()};
   }

@@ -1,7 +1,6 @@
 #include "base/files.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "afctl/output.hpp"
 #include "afctl/waiting.hpp"

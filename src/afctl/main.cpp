@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "afctl/commands.hpp"
+#include "afctl/command_line.hpp"
 
 int main(int argc, char** argv) {
   const int code = af::afctl::run(argc, argv);

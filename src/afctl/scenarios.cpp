@@ -23,11 +23,12 @@ using scenario::Verdict;
 class RestPlatform final : public scenario::Platform {
  public:
   Result<Json> ask(const std::string& method, const std::string& path, const std::string& body) override {
-    try {
-      return json_of(call({method, path, body}).body);
-    } catch (const Stop& stop) {
-      return error_of(stop);
-    }
+    return answer_to({method, path, body});
+  }
+
+  Result<Json> kill(const std::string& service) override {
+    return answer_to(
+        {.method = "POST", .path = path_of({"_", "services", service, "kill"}), .may_repeat = false});
   }
 
   Result<> read_log(const std::string& service, std::size_t last, bool follows, const std::stop_token& stop,
@@ -60,10 +61,17 @@ class RestPlatform final : public scenario::Platform {
   }
 
  private:
+  static Result<Json> answer_to(const HttpRequest& request) {
+    try {
+      return json_of(call(request).body);
+    } catch (const Stop& stop) {
+      return error_of(stop);
+    }
+  }
+
   /// A spec that afd refuses is the scenario's fault, so it counts like an afd that is away.
   static Error error_of(const Stop& stop) {
-    return {dig(json_of(stop.problem), "code") == "not_found" ? Code::not_found : Code::unavailable,
-            stop.message};
+    return {code_of(stop) == "not_found" ? Code::not_found : Code::unavailable, stop.message};
   }
 };
 

@@ -46,6 +46,19 @@ Exit list_types(const Arguments& arguments) {
   });
 }
 
+Exit list_topics(const Arguments& arguments) {
+  return print_list(arguments, "/internalTopics/values",
+                    {"NAME", "DURABILITY", "REQUESTS", "KEY FIELD", "TYPE", "OWNER"}, [](const Json& entry) {
+                      const Json& config = dig(entry, "value");
+                      return std::vector{text_of(dig(entry, "key")),
+                                         text_of(dig(config, "durability")),
+                                         std::string(dig(config, "requests") == true ? "yes" : "no"),
+                                         text_of(dig(config, "keyField")),
+                                         text_of(dig(config, "dataType")),
+                                         text_of(dig(config, "owner"))};
+                    });
+}
+
 Exit create_topic(const Arguments& arguments) {
   Json config = {{"durability", arguments.is_volatile ? "VOLATILE" : "PERSISTENT"},
                  {"requests", arguments.requests},
@@ -57,7 +70,7 @@ Exit create_topic(const Arguments& arguments) {
     return confirm(arguments, call({"PUT", path, dump(config), {{"If-None-Match", "*"}}}),
                    "topic " + arguments.topic + " created");
   } catch (const Stop& stop) {
-    if (!contains(stop.problem, "condition_failed")) throw;
+    if (code_of(stop) != "condition_failed") throw;
   }
   const HttpAnswer existing = call({"GET", path});
   const Json settings = Json::parse(existing.body);
@@ -118,11 +131,13 @@ Exit put_to_topic(const Arguments& arguments) {
 
   const HttpAnswer answer = call(request);
   const Json results = Json::parse(answer.body);
-  if (arguments.wants_json()) print_json(answer.body);
-  for (const Json& result : results.is_array() ? results : Json::array({results})) {
-    if (arguments.wants_json()) break;
-    print(fmt::format("{} has revision {}{}", text_of(result["key"]), dump(result["revision"]),
-                      result.contains("reply") ? "; reply: " + dump(result["reply"]) : ""));
+  if (arguments.wants_json()) {
+    print_json(answer.body);
+  } else {
+    for (const Json& result : results.is_array() ? results : Json::array({results})) {
+      print(fmt::format("{} has revision {}{}", text_of(result["key"]), dump(result["revision"]),
+                        result.contains("reply") ? "; reply: " + dump(result["reply"]) : ""));
+    }
   }
   if (answer.status != 202) return Exit::done;
   print_note("afctl: the request is stored, but no service has consumed it yet.");

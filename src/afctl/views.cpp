@@ -59,7 +59,10 @@ void print_details(const Status& status) {
     failures.push_back({each.time, std::to_string(each.slot), each.node, each.reason, each.message});
   }
   print_section("Recent failures:", failures);
-  if (!status.logs.empty()) print(""), print("Last lines of the failed instance:");
+  if (!status.logs.empty()) {
+    print("");
+    print("Last lines of the failed instance:");
+  }
   for (const std::string& line : status.logs) print("  | " + line);
 }
 
@@ -67,7 +70,7 @@ std::string state_text(const std::string& name) {
   try {
     return call({"GET", path_of({topic::current, "values", name})}).body;
   } catch (Stop& stop) {
-    if (contains(stop.problem, "\"not_found\"")) stop.message = "There is no service " + quote(name) + ".";
+    if (code_of(stop) == "not_found") stop.message = "There is no service " + quote(name) + ".";
     throw;
   }
 }
@@ -168,19 +171,6 @@ Exit list_secrets(const Arguments& arguments) {
                       const std::string& stack = text_of(dig(entry, "value", "Stack"));
                       return std::vector{text_of(dig(entry, "key")), stack.empty() ? "-" : stack,
                                          dump(dig(entry, "revision"))};
-                    });
-}
-
-Exit list_topics(const Arguments& arguments) {
-  return print_list(arguments, "/internalTopics/values",
-                    {"NAME", "DURABILITY", "REQUESTS", "KEY FIELD", "TYPE", "OWNER"}, [](const Json& entry) {
-                      const Json& config = dig(entry, "value");
-                      return std::vector{text_of(dig(entry, "key")),
-                                         text_of(dig(config, "durability")),
-                                         std::string(dig(config, "requests") == true ? "yes" : "no"),
-                                         text_of(dig(config, "keyField")),
-                                         text_of(dig(config, "dataType")),
-                                         text_of(dig(config, "owner"))};
                     });
 }
 

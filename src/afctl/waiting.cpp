@@ -172,7 +172,7 @@ Exit wait(const Arguments& arguments) {
     try {
       call({"GET", path_of({reconcile::topic::current, "values", name})});
     } catch (const Stop& stop) {
-      if (dig(json_of(stop.problem), "code") == "forbidden") throw;
+      if (code_of(stop) == "forbidden") throw;
     }
   }
   if (!arguments.stack.empty() || arguments.all) {

@@ -102,7 +102,7 @@ void kill_instance(const Act& act) {
     running_program(act)->end_with(SIGKILL, default_patience);
     return;
   }
-  const auto killed = stage.world.platform.ask("POST", "/_/services/" + url_encode(act.text()) + "/kill", "");
+  const auto killed = stage.world.platform.kill(act.text());
   if (!killed) throw Finding{Verdict::nogo, killed.error().message};
   // Otherwise the next step could take the old state for the recovery.
   const Json gone = {

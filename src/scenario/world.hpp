@@ -18,6 +18,8 @@ class Platform {
 
   /// A call of afd's REST API.
   virtual Result<Json> ask(const std::string& method, const std::string& path, const std::string& body) = 0;
+  /// Kills one instance, and gives afd's answer. Unlike a call, it is never repeated.
+  virtual Result<Json> kill(const std::string& service) = 0;
   /// Gives a service's last lines and, with `follows`, the next ones until it is stopped.
   virtual Result<> read_log(const std::string& service, std::size_t last, bool follows,
                             const std::stop_token& stop,

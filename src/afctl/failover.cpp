@@ -1,11 +1,10 @@
-#include "afctl/nodes.hpp"
+#include "afctl/failover.hpp"
 
 #include <algorithm>
 #include <optional>
 
 #include "base/crypto.hpp"
 #include "base/json.hpp"
-#include "base/text.hpp"
 
 namespace af::afctl {
 namespace {
@@ -35,18 +34,13 @@ void pass_over() {
   std::rotate(endpoints().begin(), endpoints().begin() + 1, endpoints().end());
 }
 
-bool was_not_sent(const HttpAnswer& answer) {
-  return answer.status == 0 && (contains(answer.body, "Failed to connect") ||
-                                contains(answer.body, "resolving") || contains(answer.body, "SSL handshake"));
-}
-
 HttpAnswer send_to_any(HttpRequest request, const BodyReader& reader) {
   if (endpoints().size() == 1) return send(Endpoint(endpoint()), request, reader);
   thread_local const bool has_looked = (find_ready_node(), true);
   static_cast<void>(has_looked);
-  const bool takes_key =
-      request.method != "GET" && request.path != "/_/tokens" && !request.path.ends_with("/kill");
-  if (takes_key) request.headers.try_emplace("Idempotency-Key", random_hex(16));
+  if (request.method != "GET" && request.may_repeat) {
+    request.headers.try_emplace("Idempotency-Key", random_hex(16));
+  }
   bool has_read = false;
   const BodyReader noting = [&](std::string_view bytes) {
     has_read |= !bytes.empty();
@@ -55,10 +49,10 @@ HttpAnswer send_to_any(HttpRequest request, const BodyReader& reader) {
   std::optional<HttpAnswer> in_doubt;
   for (std::size_t left = endpoints().size();; pass_over()) {
     HttpAnswer answer = send(Endpoint(endpoint()), request, reader ? noting : nullptr);
-    const bool is_open = !was_not_sent(answer) && (answer.status == 0 || answer.status == 504);
+    const bool is_open = !answer.was_not_sent() && (answer.status == 0 || answer.status == 504);
     if (!is_open && answer.status != 0 && answer.status != 503) return answer;
     if (is_open) in_doubt = answer;
-    if (--left == 0 || has_read || (is_open && !takes_key && request.method != "GET")) {
+    if (--left == 0 || has_read || (is_open && !request.may_repeat)) {
       return in_doubt.value_or(answer);
     }
   }
