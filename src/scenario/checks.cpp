@@ -31,11 +31,10 @@ Json matcher_for(const Subject& subject, const Json& parts) {
 /// Otherwise a misspelt name would pass every check that nothing is there. It also gives a topic's own
 /// spelling, which a key of `internalTopics` needs.
 Subject checked(Subject subject, Stage& stage, bool passes_on_nothing) {
-  const bool is_topic = subject.kind == "key" || subject.kind == "topic";
-  if (is_topic && contains(subject.name, "*")) {
+  if (subject.is_in_topic() && contains(subject.name, "*")) {
     throw Finding{Verdict::nogo, "A check takes one topic, not a pattern."};
   }
-  if (is_topic && passes_on_nothing) {
+  if (subject.is_in_topic() && passes_on_nothing) {
     if (const auto found = stage.world.il.list(subject.name, {.limit = 0}); !found) {
       throw Finding{Verdict::nogo, found.error().message};
     }
@@ -86,17 +85,18 @@ Json await_value(const Subject& subject, Player& player, Duration patience,
   Sight last = sight.read([](const Sight& now) { return now; });
   if (last.is_over && !last.finding) return std::move(last.value);
   // Silence shows nothing if it is the IL that has gone.
-  const bool is_in_topic = subject.kind == "key" || subject.kind == "topic";
   if (!last.is_over) {
-    player.stage.world.il.list(is_in_topic ? subject.name : il::topics_topic, {.limit = 0}).value();
+    player.stage.world.il.list(subject.is_in_topic() ? subject.name : il::topics_topic, {.limit = 0}).value();
   }
   Finding finding = last.finding.value_or(Finding{Verdict::fail, subject.text() + " has no line."});
   if (!last.is_over) finding.message += " Waited " + format_duration(patience) + ".";
   throw Finding(std::move(finding));
 }
 
-std::string subject_lane(const Subject& subject) {
-  return subject.kind == "variable" ? "variables" : subject.name;
+Lane lane_of(const Subject& subject, const Stage& stage) {
+  if (subject.is_in_topic()) return topic_lane(subject.name);
+  if (subject.kind == "log" || subject.kind == "process") return stage.program_or_service(subject.name);
+  return {subject.kind, subject.kind == "variable" ? "variables" : subject.name};
 }
 
 }  // namespace
@@ -114,10 +114,8 @@ void expect(const Act& act) {
         const char* what = subject.kind == "log" ? " has no such line, and its last differs" : " differs";
         return finding_of(subject.text() + what, *wrong, subject.kind == "topic" ? nullptr : seen);
       });
-  act.stage().note(
-      {subject_lane(subject), act.player.name,
-       fmt::format("{} is {}", subject.key.empty() ? subject.kind : subject.key, brief(&matcher)),
-       Arrow::Kind::answer});
+  act.draw_answer(lane_of(subject, act.stage()),
+                  fmt::format("{} is {}", subject.key.empty() ? subject.kind : subject.key, brief(&matcher)));
   act.player.capture(dig(act.parts, "capture"), value);
 }
 
@@ -148,7 +146,7 @@ void hold_check(const Act& act) {
   if (subject.kind != "log" && !seen_once->await(act.player.stop, first_patience, std::identity())) {
     throw Finding{Verdict::nogo, "Cannot look at " + subject.text() + "."};
   }
-  act.draw(subject_lane(subject),
+  act.draw(lane_of(subject, act.stage()),
            fmt::format("{} {} {}", act.step.verb, subject.key, dump(matcher_for(subject, act.parts))));
   if (!act.parts.contains("for")) return act.stage().keep_check(std::move(watch));
   if (pause_for(act.player.stop, duration_in(act.parts, "for", {}))) catch_up(act.player);

@@ -54,12 +54,23 @@ std::string row_of(const Arrow& arrow, int from, int to, int y, int width) {
       drawn, left, y - 6, escaped(cut_to(arrow.label, std::min(90, (width - left) / letter_width - 2))));
 }
 
+bool is_same_lane(const Lane& a, const Lane& b) {
+  return a.kind == b.kind && (a.kind == "topic" ? equal_ignoring_case(a.name, b.name) : a.name == b.name);
+}
+
+/// With its kind, if another lane has the name too.
+std::string heading_of(const Lane& lane, const std::vector<Lane>& lanes) {
+  const bool is_shared = std::ranges::any_of(lanes, [&](const Lane& other) {
+    return other.kind != lane.kind && equal_ignoring_case(other.name, lane.name);
+  });
+  return is_shared ? lane.kind + " " + lane.name : lane.name;
+}
+
 std::string diagram_of(const std::vector<Arrow>& arrows) {
-  std::vector<std::string> lanes = {"test"};
-  const auto x_of = [&](const std::string& name) {
-    auto lane =
-        std::ranges::find_if(lanes, std::bind_front(equal_ignoring_case, name.empty() ? "test" : name));
-    if (lane == lanes.end()) lane = lanes.insert(lane, name);
+  std::vector<Lane> lanes = {{"actor", "test"}};
+  const auto x_of = [&](const Lane& wanted) {
+    auto lane = std::ranges::find_if(lanes, std::bind_front(is_same_lane, wanted));
+    if (lane == lanes.end()) lane = lanes.insert(lane, wanted);
     return margin + lane_width * static_cast<int>(lane - lanes.begin());
   };
   std::vector<std::pair<int, int>> ends;
@@ -71,9 +82,10 @@ std::string diagram_of(const std::vector<Arrow>& arrows) {
   const int height = row_height * static_cast<int>(arrows.size() + 2);
   std::string svg = fmt::format(
       R"(<div><svg role="img" aria-label="Sequence diagram" width="{}" height="{}">)", width, height);
-  for (const std::string& lane : lanes) {
+  for (const Lane& lane : lanes) {
     svg += fmt::format(R"(<text class="lane" x="{0}" y="16">{1}</text><path class="life" d="M{0} 24V{2}"/>)",
-                       x_of(lane), escaped(cut_to(lane, lane_width / letter_width - 2)), height);
+                       x_of(lane), escaped(cut_to(heading_of(lane, lanes), lane_width / letter_width - 2)),
+                       height);
   }
   for (std::size_t i = 0; i < arrows.size(); ++i) {
     svg += row_of(arrows[i], ends[i].first, ends[i].second, row_height * static_cast<int>(i + 2), width);

@@ -6,13 +6,15 @@
 
 #include "base/text.hpp"
 #include "il/state.hpp"
+#include "reconcile/topics.hpp"
 #include "spec/document.hpp"
 
 namespace af::scenario {
 namespace {
 
 bool holds_specs(const std::string& topic) {
-  return equal_ignoring_case(topic, "AFDesiredStates") || equal_ignoring_case(topic, "afdesiredservices");
+  return equal_ignoring_case(topic, reconcile::topic::desired) ||
+         equal_ignoring_case(topic, reconcile::topic::desired_alias);
 }
 
 std::pair<std::string, std::string> id_of(const std::string& topic, const std::string& key) {
@@ -58,7 +60,7 @@ void Ledger::note_service(const std::string& topic, const std::string& name,
                           const std::optional<std::string>& value) {
   if (value && adopts(json_of(*value))) throw cannot_adopt();
   if (const std::lock_guard lock(mutex_); deployed_["Service"].contains(name)) return;
-  if (entry_or_null(world_.il, "AFDesiredStates", name) || runs_already(name)) {
+  if (entry_or_null(world_.il, reconcile::topic::desired, name) || runs_already(name)) {
     throw not_ours("service", name);
   }
   const std::lock_guard lock(mutex_);
@@ -96,7 +98,7 @@ void Ledger::write(const std::string& topic, const std::string& given_key,
     probe.dry_run = true;
     if (!world_.il.commit(std::move(probe)).value().outcomes[0].changed) return;
   }
-  const bool is_service = holds_specs(topic) || equal_ignoring_case(topic, "AFControls");
+  const bool is_service = holds_specs(topic) || equal_ignoring_case(topic, reconcile::topic::controls);
   if (is_service) note_service(topic, key, value);
   const bool restores = !is_service && note(topic, key, value.has_value());
   const Revision revision = world_.il.commit(std::move(transaction)).value().outcomes[0].revision;
@@ -127,7 +129,7 @@ Json Ledger::deploy(const std::string& documents, const std::string& stack) {
 }
 
 bool Ledger::runs_already(const std::string& service) {
-  const EntryPtr state = entry_or_null(world_.il, "AFCurrentStates", service);
+  const EntryPtr state = entry_or_null(world_.il, reconcile::topic::current, service);
   return state && dig(json_of(state->value), "State") == "Orphaned";
 }
 
@@ -135,7 +137,7 @@ void Ledger::remove_service(const std::string& name) {
   if (const std::lock_guard lock(mutex_); !deployed_["Service"].contains(name)) {
     throw not_ours("service", name);
   }
-  world_.il.erase("AFDesiredStates", name).value();
+  world_.il.erase(reconcile::topic::desired, name).value();
 }
 
 std::set<std::string> Ledger::services() const {
@@ -155,11 +157,11 @@ void Ledger::close() {
 std::set<std::string> Ledger::remove_deployed(std::vector<std::string>& troubles) {
   // In one transaction, since what one of them uses cannot go before it.
   Transaction removal;
-  for (const auto& [kind, topic] : {std::pair("Service", "AFDesiredStates"),
-                                    {"Network", "AFNetworks"},
-                                    {"Config", "AFConfigs"},
-                                    {"Secret", "AFSecrets"}}) {
-    for (const std::string& name : deployed_[kind]) removal.erase(topic, name);
+  for (const spec::Kind kind :
+       {spec::Kind::service, spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
+    for (const std::string& name : deployed_[std::string(name_of(kind))]) {
+      removal.erase(reconcile::topic::of(kind), name);
+    }
   }
   if (removal.operations.empty()) return {};
   const auto removed = world_.il.commit(std::move(removal));

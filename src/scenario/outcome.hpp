@@ -27,11 +27,22 @@ struct Finding {
   std::string actor;
 };
 
+/// One column of the sequence diagram.
+struct Lane {
+  /// Such as `actor`, `topic`, `program` or `service`. Each kind has names of its own.
+  std::string kind;
+  std::string name;
+};
+
+inline Lane topic_lane(std::string name) {
+  return {"topic", std::move(name)};
+}
+
 /// One line of the sequence diagram.
 struct Arrow {
   enum class Kind { call, answer, failure };
-  std::string from;
-  std::string to;
+  Lane from;
+  Lane to;
   std::string label;
   Kind kind = Kind::call;
   /// Since the run began.

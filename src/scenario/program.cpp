@@ -131,6 +131,10 @@ void Program::kill_all() {
   });
 }
 
+std::optional<int> Program::exit_code() const {
+  return life.read([](const Life& now) { return now.exit_code; });
+}
+
 bool Program::end_with(int signal, Duration patience) {
   kill(-process_, signal);
   return life.await({}, patience, [](const Life& now) { return now.exit_code.has_value(); });

@@ -32,6 +32,8 @@ class Program {
 
   /// For a process that is about to leave without a teardown.
   static void kill_all();
+  /// Nothing while it runs.
+  std::optional<int> exit_code() const;
   /// Returns false if it has not ended in time.
   bool end_with(int signal, Duration patience);
 

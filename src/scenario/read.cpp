@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "base/units.hpp"
 #include "input/source.hpp"
+#include "scenario/forms.hpp"
 #include "scenario/match.hpp"
 #include "scenario/variables.hpp"
 
@@ -36,78 +36,7 @@ Json value_of(const Node& node, bool as_text = false) {
   return result;
 }
 
-bool is_scalar(const Json& value) {
-  return value.is_primitive() && !value.is_null();
-}
-
-bool is_duration(const Json& value) {
-  const auto duration = parse_duration(as_text(value));
-  return duration && *duration >= Duration{} && *duration <= std::chrono::hours(24 * 30);
-}
-
-bool is_map_of(const Json& value, const std::function<bool(const std::string&, const Json&)>& is_right) {
-  const auto members = value.items();
-  return value.is_object() && std::all_of(members.begin(), members.end(), [&](const auto& each) {
-           return is_right(each.key(), each.value());
-         });
-}
-
-bool has_form(Form form, const Json& value) {
-  const bool is_count = value.is_number_integer() && value >= 1;
-  switch (form) {
-    case Form::text:
-      return is_scalar(value) && !as_text(value).empty();
-    case Form::flag:
-      return value.is_boolean();
-    case Form::count:
-      return is_count;
-    case Form::duration:
-      return is_duration(value);
-    case Form::rounds:
-      return value.is_number() ? is_count : is_duration(value);
-    case Form::names:
-      return is_map_of(value, [](const std::string& key, const Json&) { return is_variable_name(key); });
-    case Form::captures:
-      return is_map_of(value, [](const std::string& key, const Json& pointer) {
-        return is_variable_name(key) && pointer.is_string() &&
-               (text_of(pointer).empty() || text_of(pointer).starts_with('/'));
-      });
-    case Form::words:
-      return value.is_array() && !value.empty() && std::all_of(value.begin(), value.end(), is_scalar);
-    case Form::texts:
-      return is_map_of(value, [](const std::string&, const Json& each) { return is_scalar(each); });
-    case Form::subject:
-      return has_form(Form::text, value) ||
-             (value.size() == 1 && is_map_of(value, [](const std::string& kind, const Json& name) {
-                return std::ranges::count(subject_kinds, kind) > 0 && has_form(Form::text, name);
-              }));
-    case Form::bounds:
-      return is_map_of(value, [](const std::string& name, const Json& bound) {
-        return std::ranges::count(bound_names, name) > 0 &&
-               (contains(text_of(bound), "$") || (name == "rate" ? bound.is_number() : is_duration(bound)));
-      });
-    default:
-      return true;
-  }
-}
-
-std::string example_of(Form form) {
-  static const std::map<Form, std::string> examples = {
-      {Form::text, "a text"},
-      {Form::flag, "true or false"},
-      {Form::count, "a whole number from 1"},
-      {Form::duration, "a duration such as 500ms or 2m"},
-      {Form::rounds, "a count, or a duration such as 2s"},
-      {Form::names, "a map from names of letters, digits and _ to values"},
-      {Form::captures, R"(a map from variables to JSON pointers, such as {id: /order/id, all: ""})"},
-      {Form::words, "a list such as [./shop, --port, 80]"},
-      {Form::texts, "a map of texts"},
-      {Form::subject, "TOPIC, TOPIC/KEY, or a map with one of " + join(subject_kinds)},
-      {Form::bounds, "a map of " + join(bound_names) + ", such as {p99: 20ms, rate: 500}"}};
-  return examples.at(form);
-}
-
-std::vector<int> parse_number_of(const Node& call) {
+std::vector<int> outline_number_of(const Node& call) {
   std::vector<int> number;
   for (const std::string& part : split(call.key, '.')) number.push_back(parse_number<int>(part).value_or(0));
   if (std::ranges::min(number) < 1) {
@@ -150,16 +79,7 @@ class Reader {
       if (const Node* list = root.find(phase)) *steps = read_steps(*list, phase);
     }
     if (scenario_.run.empty()) root.place.refuse("A scenario needs at least one step under run.");
-    for (const auto& [name, text] : given) {
-      if (scenario_.matrix.contains(name)) {
-        scenario_.matrix[name] = Json::array({given_value(text, scenario_.matrix[name])});
-      } else if (scenario_.environment.contains(name)) {
-        // A tag such as 1.10 must stay as it is.
-        Json& value = scenario_.environment[name];
-        value =
-            value.is_string() || as_text(plain_value(text)) != lower(text) ? Json(text) : plain_value(text);
-      }
-    }
+    for (const auto& [name, text] : given) set_given(name, text);
     for (const auto& [name, place] : used_) {
       if (defined_.contains(name)) continue;
       place.refuse("Nothing sets the variable " + quote(name) + "." +
@@ -174,6 +94,16 @@ class Reader {
     const auto found =
         std::find_if(values.begin(), values.end(), [&](const Json& each) { return as_text(each) == text; });
     return found != values.end() ? *found : plain_value(text);
+  }
+
+  void set_given(const std::string& name, const std::string& text) {
+    if (scenario_.matrix.contains(name)) {
+      scenario_.matrix[name] = Json::array({given_value(text, scenario_.matrix[name])});
+    } else if (scenario_.environment.contains(name)) {
+      // A tag such as 1.10 must stay as it is.
+      Json& value = scenario_.environment[name];
+      value = value.is_string() || as_text(plain_value(text)) != lower(text) ? Json(text) : plain_value(text);
+    }
   }
 
   void read_matrix(const Node& matrix) {
@@ -198,7 +128,8 @@ class Reader {
     }
     std::map<std::vector<int>, const Node*> calls;
     for (const Node& call : interaction.children) {
-      if (!calls.emplace(parse_number_of(call), &call).second) call.place.refuse("This number stands twice.");
+      if (!calls.emplace(outline_number_of(call), &call).second)
+        call.place.refuse("This number stands twice.");
     }
     for (const auto& [number, call] : calls) {
       const std::vector<int> parent(number.begin(), number.end() - 1);
@@ -372,23 +303,6 @@ class Reader {
 };
 
 }  // namespace
-
-std::string to_text(const std::vector<int>& number) {
-  return fmt::to_string(fmt::join(number, "."));
-}
-
-const Step* Scenario::interleaving() const {
-  const auto found = std::ranges::find(run, "interleave", &Step::verb);
-  return found == run.end() ? nullptr : &*found;
-}
-
-std::string fault_in(const Part& part, const Json& value) {
-  if (!has_form(part.form, value)) {
-    return fmt::format("{} takes {}, not {}.", part.name, example_of(part.form), brief(&value));
-  }
-  if (part.choices.empty() || std::ranges::count(part.choices, as_text(value)) > 0) return {};
-  return fmt::format("{} is one of {}, not {}.", part.name, join(part.choices), brief(&value));
-}
 
 Result<Scenario> read_scenario(const std::string& file, std::string_view bytes,
                                const std::map<std::string, std::string>& given) {

@@ -57,7 +57,7 @@ Result<std::vector<Order>> orders_for(const Scenario& scenario, const RunOptions
 void collect_logs(Stage& stage, Outcome& outcome) {
   stage.programs.read([&](const auto& programs) {
     for (const auto& [name, program] : programs) {
-      const auto code = program->life.read([](const Program::Life& life) { return life.exit_code; });
+      const auto code = program->exit_code();
       if (code) outcome.notes.push_back(fmt::format("The program {} has exited with {}.", name, *code));
       outcome.logs[name] = program->life.read([](const Program::Life& life) {
         return std::vector(
@@ -78,7 +78,7 @@ void collect_logs(Stage& stage, Outcome& outcome) {
 void act_out(Stage& stage, Player& player, Outcome& outcome) {
   const Scenario& scenario = stage.scenario;
   const std::stop_callback on_interruption(stage.world.interruption, [&] {
-    stage.report({Verdict::nogo, "It was interrupted."});
+    stage.report({Verdict::nogo, "It was interrupted."}, player.lane());
   });
   player.attempt([&] {
     for (const Steps* phase : {&scenario.setup, &scenario.run, &scenario.assess}) {

@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "il/topic.hpp"
+#include "scenario/forms.hpp"
 #include "scenario/match.hpp"
-#include "scenario/read.hpp"
 #include "scenario/variables.hpp"
 
 namespace af::scenario {
@@ -24,12 +24,11 @@ Stage::Stage(const Scenario& its_scenario, World& its_world, Variant its_variant
   });
 }
 
-void Stage::report(Finding finding) {
+void Stage::report(Finding finding, const Lane& lane) {
   std::unique_lock lock(mutex_);
   if (stop_.stop_requested()) return;
   if (finding.verdict == Verdict::fail) finding.verdict = verdict_;
-  arrows_.push_back(
-      {finding.actor, finding.actor, finding.message, Arrow::Kind::failure, right_now() - began_});
+  arrows_.push_back({lane, lane, finding.message, Arrow::Kind::failure, right_now() - began_});
   if (!finding_) finding_ = std::move(finding);
   const std::stop_source stop = stop_;
   lock.unlock();
@@ -121,9 +120,19 @@ std::shared_ptr<Program> Stage::program(const std::string& name) const {
   return programs.read([&](const auto& all) { return all.contains(name) ? all.at(name) : nullptr; });
 }
 
+Lane Stage::program_or_service(const std::string& name) const {
+  return {program(name) ? "program" : "service", name};
+}
+
 Player Player::child(std::string its_name, std::size_t its_peers) {
   Player other{stage, stop, std::move(its_name), variables, std::mt19937_64(random()), its_peers};
   other.variables["actor"] = other.name;
+  return other;
+}
+
+Player Player::stand_in_for(std::string topic) {
+  Player other = child(std::move(topic));
+  other.stands_in = true;
   return other;
 }
 
@@ -143,6 +152,10 @@ Json Player::variable(const std::string& wanted) const {
     }
     return scope[wanted];
   });
+}
+
+Json Player::substituted(const Json& value) const {
+  return substitute(value, [this](const std::string& wanted) { return variable(wanted); });
 }
 
 void Player::change(const std::vector<std::string>& names,
@@ -178,16 +191,16 @@ void Player::attempt(const std::function<void()>& work) const {
   } catch (const Ended&) {
   } catch (Finding& finding) {
     if (finding.actor.empty()) finding.actor = name;
-    stage.report(std::move(finding));
+    stage.report(std::move(finding), lane());
   } catch (const Error& error) {
-    stage.report({.verdict = Verdict::nogo, .message = error.message, .actor = name});
+    stage.report({.verdict = Verdict::nogo, .message = error.message, .actor = name}, lane());
   } catch (const std::exception& error) {
-    stage.report({.verdict = Verdict::nogo, .message = error.what(), .actor = name});
+    stage.report({.verdict = Verdict::nogo, .message = error.what(), .actor = name}, lane());
   }
 }
 
 Json resolve(const Step& step, const Player& player) {
-  Json parts = substitute(step.parts, [&](const std::string& name) { return player.variable(name); });
+  Json parts = player.substituted(step.parts);
   const Verb& verb = *find_verb(step.verb);
   for (const auto& each : parts.items()) {
     if (std::string fault = fault_in(*verb.part(each.key()), each.value()); !fault.empty()) {

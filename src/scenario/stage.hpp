@@ -45,7 +45,7 @@ class Stage {
   Stage(const Scenario& its_scenario, World& its_world, Variant its_variant);
 
   /// The first one counts, and ends every wait of the phase.
-  void report(Finding finding);
+  void report(Finding finding, const Lane& lane);
   std::optional<Finding> finding() const;
   /// Gives what ends its waits. Until the next phase, a mismatch is `verdict`. `anew` forgets the finding.
   std::stop_token begin_phase(Verdict verdict, bool anew = false);
@@ -62,6 +62,8 @@ class Stage {
   Json value_of(const std::string& topic, const Entry& entry);
   /// Null if none was started under this name.
   std::shared_ptr<Program> program(const std::string& name) const;
+  /// Where a step takes either, a program comes before a service of its name.
+  Lane program_or_service(const std::string& name) const;
 
   const Scenario& scenario;
   World& world;
@@ -104,12 +106,17 @@ struct Player {
   std::size_t peers = 1;
   /// Set by `reply`.
   std::optional<Reply> reply;
+  /// It has a topic's name, and answers in that one's lane.
+  bool stands_in = false;
 
+  Lane lane() const { return {stands_in ? "topic" : "actor", name}; }
   /// One that begins with a copy of its variables.
   Player child(std::string its_name, std::size_t its_peers = 1);
+  Player stand_in_for(std::string topic);
   /// Its own and the shared ones.
   Json all_variables() const;
   Json variable(const std::string& wanted) const;
+  Json substituted(const Json& value) const;
   /// Gives `change` the variable, wherever it lives; null if it is new.
   void change(const std::vector<std::string>& names,
               const std::function<void(const std::string&, Json&)>& change);

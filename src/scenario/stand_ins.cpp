@@ -21,7 +21,7 @@ class StandIn {
   StandIn(const Act& act, bool overlaps, Take take)
       : step_(act.step),
         topic_(act.text()),
-        player_(act.player.child(topic_)),
+        player_(act.player.stand_in_for(topic_)),
         overlaps_(overlaps),
         take_(std::move(take)) {
     Il& il = player_.stage.world.il;
@@ -57,7 +57,7 @@ class StandIn {
         pending.pop_front();
         return true;
       });
-      auto job = [this, request, player = player_.child(topic_),
+      auto job = [this, request, player = player_.stand_in_for(topic_),
                   reply_of = take_(player_.stage.value_of(topic_, *request))]() mutable {
         player.attempt([&] { at_step(step_, [&] { answer(*request, reply_of(player)); }); });
         player.stage.open_requests.change([](std::size_t& open) { --open; });
@@ -88,14 +88,17 @@ class StandIn {
 };
 
 std::string topic_of(const Call& call, const Player& player) {
-  return as_text(substitute(call.request.parts["request"],
-                            [&](const std::string& name) { return player.variable(name); }));
+  return as_text(player.substituted(call.request.parts["request"]));
 }
 
 /// Variables that the interaction captures are known to all who play it.
-void make_call(const Call& call, Player& player) {
+void recall_captures(Player& player) {
   player.stage.dummies.read(
       [&](const Stage::Dummies& dummies) { player.variables.update(dummies.variables); });
+}
+
+void make_call(const Call& call, Player& player) {
+  recall_captures(player);
   perform({&call.request, 1}, player);
   player.stage.dummies.change([&](Stage::Dummies& dummies) {
     for (const auto& each : dig(call.request.parts, "capture").items()) {
@@ -119,14 +122,9 @@ std::vector<std::string> topics_of_calls(const Player& player) {
 }
 
 Reply play_dummy(const Call& call, const Json& request, Player& player) {
-  const auto lookup = [&](const std::string& name) { return player.variable(name); };
-  const auto recall = [&] {
-    player.stage.dummies.read(
-        [&](const Stage::Dummies& dummies) { player.variables.update(dummies.variables); });
-  };
-  recall();
+  recall_captures(player);
   at_step(call.request, [&] {
-    if (const auto wrong = mismatch(substitute(call.request.parts["value"], lookup), &request)) {
+    if (const auto wrong = mismatch(player.substituted(call.request.parts["value"]), &request)) {
       throw finding_of(
           fmt::format("The request {} to the dummy {} differs", to_text(call.number), player.name), *wrong,
           &request);
@@ -135,10 +133,10 @@ Reply play_dummy(const Call& call, const Json& request, Player& player) {
   for (const Call& inner : player.stage.scenario.interaction) {
     if (std::vector(inner.number.begin(), inner.number.end() - 1) == call.number) make_call(inner, player);
   }
-  recall();
+  recall_captures(player);
   const Json& parts = call.request.parts;
-  return {parts.contains("reply") ? dump(substitute(parts["reply"], lookup)) : "",
-          substitute(dig(parts, "refused"), lookup) == true};
+  return {parts.contains("reply") ? dump(player.substituted(parts["reply"])) : "",
+          player.substituted(dig(parts, "refused")) == true};
 }
 
 }  // namespace

@@ -15,14 +15,14 @@ void create_topic(const Act& act) {
   for (const char* name : {"durability", "dataType", "keyField", "requests"}) {
     if (act.parts.contains(name)) config[name] = act.parts[name];
   }
-  act.draw(act.text(), "create");
+  act.draw(topic_lane(act.text()), "create");
   act.stage().ledger.write(il::topics_topic, act.text(), dump(config));
 }
 
 void put(const Act& act) {
   const auto [topic, key] = topic_and_key(act.argument());
   const std::string value = dump(act.parts["value"]);
-  act.draw(topic, fmt::format("put {} {:.300}", key, value));
+  act.draw(topic_lane(topic), fmt::format("put {} {:.300}", key, value));
   act.stage().ledger.write(topic, key, value);
 }
 
@@ -31,7 +31,7 @@ void erase(const Act& act) {
   if (key.empty()) {
     throw Finding{Verdict::nogo, "delete takes TOPIC/KEY. A topic is deleted as internalTopics/NAME."};
   }
-  act.draw(topic, "delete " + key);
+  act.draw(topic_lane(topic), "delete " + key);
   act.stage().ledger.write(topic, key, std::nullopt);
 }
 
@@ -108,8 +108,7 @@ void carry_out(const Step& step, Player& player) {
       {"play", play}};
   if (step.parts.contains("if")) {
     const Json variables = player.all_variables();
-    const Json condition =
-        substitute(step.parts["if"], [&](const std::string& name) { return player.variable(name); });
+    const Json condition = player.substituted(step.parts["if"]);
     for (const auto& each : condition.items()) {
       // This throws for one that only another actor has set.
       if (!each.key().starts_with('$') && !contains(dump(each.value()), "$absent")) {
@@ -137,7 +136,7 @@ void make_request(const Act& act) {
   const std::string topic = act.text();
   const std::string value = dump(act.parts["value"]);
   Il& il = act.stage().world.il;
-  act.draw(topic, value);
+  act.draw(topic_lane(topic), value);
   const auto reply = il.request(
       topic, value,
       std::chrono::ceil<std::chrono::milliseconds>(duration_in(act.parts, "within", default_patience)), {},
@@ -150,8 +149,7 @@ void make_request(const Act& act) {
   }
   const Json answer = reply.value().value.empty() ? Json() : json_of(reply->value);
   const Json refused = reply->refused;
-  act.stage().note(
-      {topic, act.player.name, (reply->refused ? "refused " : "") + reply->value, Arrow::Kind::answer});
+  act.draw_answer(topic_lane(topic), (reply->refused ? "refused " : "") + reply->value);
   if (mismatch(act.parts.value("refused", Json(false)), &refused)) {
     throw Finding{Verdict::fail,
                   topic + (reply->refused ? " has refused the request." : " has not refused the request."),

@@ -22,7 +22,10 @@ struct Act {
   const Json& argument() const { return dig(parts, step.verb); }
   std::string text() const;
   Stage& stage() const { return player.stage; }
-  void draw(const std::string& to, const std::string& label) const { stage().note({player.name, to, label}); }
+  void draw(const Lane& to, const std::string& label) const { stage().note({player.lane(), to, label}); }
+  void draw_answer(const Lane& from, const std::string& label) const {
+    stage().note({from, player.lane(), label, Arrow::Kind::answer});
+  }
 };
 
 // steps.cpp

@@ -150,9 +150,7 @@ std::string Subject::text() const {
 
 Handle observe(const Subject& subject, Player& player, Observer observer, const std::stop_token& looks_last) {
   Stage& stage = player.stage;
-  if (subject.kind == "key" || subject.kind == "topic") {
-    return observe_topic(subject, stage, std::move(observer));
-  }
+  if (subject.is_in_topic()) return observe_topic(subject, stage, std::move(observer));
   if (subject.kind == "variable") return observe_variable(subject.name, player, observer);
   if (subject.kind == "file") {
     return poll(observer, looks_last, [path = stage.scenario.folder / subject.name]() -> std::optional<Json> {

@@ -13,6 +13,7 @@ struct Subject {
   std::string key;
 
   explicit Subject(const Json& written);
+  bool is_in_topic() const { return kind == "key" || kind == "topic"; }
   std::string text() const;
 };
 

@@ -31,14 +31,10 @@ std::string documents_of(const Act& act, const std::string& stack) {
   return "[" + join(texts, ",") + "]";
 }
 
-std::optional<int> exit_code_of(const Program& program) {
-  return program.life.read([](const Program::Life& life) { return life.exit_code; });
-}
-
 std::shared_ptr<Program> running_program(const Act& act) {
   auto program = act.stage().program(act.text());
   if (!program) throw Finding{Verdict::nogo, "No program was started as " + quote(act.text()) + "."};
-  if (const auto code = exit_code_of(*program)) {
+  if (const auto code = program->exit_code()) {
     throw Finding{Verdict::fail, "The program " + quote(act.text()) + " had ended already, with the code " +
                                      std::to_string(*code) + "."};
   }
@@ -54,19 +50,21 @@ void deploy(const Act& act) {
   const Json changes = act.stage().ledger.deploy(documents, stack);
   const std::string until = act.parts.value("until", "running");
   const Instant deadline = right_now() + duration_in(act.parts, "within", swarm_patience);
-  for (const Json& change : changes) act.draw(text_of(dig(change, "name")), "deploy");
+  for (const Json& change : changes) {
+    act.draw({lower(text_of(dig(change, "kind"))), text_of(dig(change, "name"))}, "deploy");
+  }
   for (const Json& change : changes) {
     if (dig(change, "kind") != "Service" || until == "accepted") continue;
     const std::string& name = text_of(dig(change, "name"));
     await_service(act.player, name, until, integer_of(dig(change, "revision")),
                   std::chrono::ceil<std::chrono::seconds>(deadline - right_now()));
-    act.stage().note({name, act.player.name, until, Arrow::Kind::answer});
+    act.draw_answer({"service", name}, until);
   }
 }
 
 void remove_service(const Act& act) {
   need_swarm(act);
-  act.draw(act.text(), "remove");
+  act.draw({"service", act.text()}, "remove");
   act.stage().ledger.remove_service(act.text());
   await_service(act.player, act.text(), "gone", 0, duration_in(act.parts, "within", swarm_patience));
 }
@@ -77,10 +75,10 @@ void start_program(const Act& act) {
   for (const auto& each : dig(act.parts, "env").items()) variables[each.key()] = as_text(each.value());
   std::vector<std::string> command;
   for (const Json& word : act.parts["command"]) command.push_back(as_text(word));
-  act.draw(act.text(), "start");
+  act.draw({"program", act.text()}, "start");
   stage.programs.change([&](auto& programs) {
     const auto earlier = programs.find(act.text());
-    if (earlier != programs.end() && !exit_code_of(*earlier->second)) {
+    if (earlier != programs.end() && !earlier->second->exit_code()) {
       throw Finding{Verdict::nogo, "The program " + quote(act.text()) + " is running already."};
     }
     programs.insert_or_assign(act.text(),
@@ -89,7 +87,7 @@ void start_program(const Act& act) {
 }
 
 void stop_program(const Act& act) {
-  act.draw(act.text(), "stop");
+  act.draw({"program", act.text()}, "stop");
   if (!running_program(act)->end_with(SIGTERM, duration_in(act.parts, "within", default_patience))) {
     throw Finding{Verdict::fail, "The program " + quote(act.text()) + " has not ended on SIGTERM in time."};
   }
@@ -97,7 +95,7 @@ void stop_program(const Act& act) {
 
 void kill_instance(const Act& act) {
   Stage& stage = act.stage();
-  act.draw(act.text(), "kill");
+  act.draw(stage.program_or_service(act.text()), "kill");
   if (stage.program(act.text()) || !stage.world.can_deploy) {
     running_program(act)->end_with(SIGKILL, default_patience);
     return;

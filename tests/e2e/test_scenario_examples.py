@@ -60,6 +60,17 @@ def test_the_shop_is_caught_if_it_sells_what_it_lacks(tmp_path):
     assert re.search("has stopped matching|has not refused", Desk(tmp_path).run(text, verdict=1))
 
 
+def test_a_program_a_topic_and_an_actor_of_one_name_have_a_lane_each(tmp_path):
+    text = """
+        setup: [topic: shop, {start: shop, command: [sleep, 60]}]
+        run:
+          - parallel: {shop: [{put: SHOP/a, value: 1}, expect: {process: shop}, kill: shop]}
+    """
+    Desk(tmp_path).run(text, "--html", tmp_path / "out.html")
+    lanes = re.findall(r'class="lane"[^>]*>([^<]+)', (tmp_path / "out.html").read_text())
+    assert lanes == ["test", "topic shop", "program shop", "actor shop"]
+
+
 @pytest.mark.parametrize("name", NEED_A_SWARM)
 def test_a_table_of_d8_8_passes_and_leaves_nothing(reachable_afd, lab, name):
     build_images(lab, 1)

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "scenario/grammar.hpp"
 #include "scenario/match.hpp"
 #include "scenario/orders.hpp"
 #include "scenario/read.hpp"
@@ -145,7 +146,7 @@ TEST_CASE("users' text stays text in reports and commands") {
                         .file = hostile,
                         .finding = {Verdict::fail, hostile, hostile, hostile},
                         .logs = {{hostile, {hostile}}},
-                        .arrows = {{hostile, "T", hostile}}};
+                        .arrows = {{{"actor", hostile}, topic_lane("T"), hostile}}};
   for (const std::string& report : {junit_report({outcome}), html_report({outcome})}) {
     CHECK_THAT(report, Contains("&#60;script&#62;&#34;&#38;") && !Contains("<script") && !Contains("\x1b") &&
                            !Contains("\xff"));
