@@ -4,6 +4,7 @@ name: backup-failover
 
 environment:
   image: af/persistence:dev
+  has_docker: true     # the docker command reaches that node; else the volume stays
   restore: false
   from: ""
 
@@ -65,3 +66,9 @@ assess:
 teardown:
   - remove: scenario_failover
   - delete: AFBackups/scenario_failover     # its last report
+  # afd removes no volume. Docker does, once the last container has let go of it.
+  - if: {has_docker: true}
+    do:
+      - start: docker
+        command: [sh, -c, "docker version && until docker volume rm --force scenario_failover; do sleep 0.2; done"]
+      - {name: Remove the volume, expect: {process: docker}, value: {exitCode: 0}, within: 30s}

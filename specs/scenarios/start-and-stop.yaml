@@ -1,9 +1,10 @@
-# The integration test of D8.8, section 8.1, with its spec. The paper sleeps twice for 5 s; this waits for
-# the states. It needs the image, on a node with the label persistence_role=true.
+# The integration test of D8.8, section 8.1, with its spec but a volume of its own. The paper sleeps twice for
+# 5 s; this waits for the states. It needs the image, on a node with the label persistence_role=true.
 name: start-and-stop
 
 environment:
   image: af/persistence:dev
+  has_docker: true     # the docker command reaches that node; else the volume stays
   is_ours: false
 
 run:
@@ -12,7 +13,7 @@ run:
       Name: persistence_service
       ContainerSpec:
         Image: $image
-        Mounts: [{Source: data, Target: /var/data, Type: volume, Consistency: consistent}]
+        Mounts: [{Source: scenario_start_and_stop, Target: /var/data, Type: volume, Consistency: consistent}]
         Env: [topicsListTopic=internalTopics]
       Placement:
         Constraints: [node.persistence_role==true]
@@ -24,4 +25,11 @@ run:
   - {expect: afactualservices/persistence_service, absent: true, within: 2m}
 
 teardown:
+  - {if: {is_ours: true}, remove: persistence_service}
   - {if: {is_ours: true}, delete: AFBackups/persistence_service}     # its last report
+  # afd removes no volume. Docker does, once the last container has let go of it.
+  - if: {has_docker: true}
+    do:
+      - start: docker
+        command: [sh, -c, "docker version && until docker volume rm --force scenario_start_and_stop; do sleep 0.2; done"]
+      - {name: Remove the volume, expect: {process: docker}, value: {exitCode: 0}, within: 30s}

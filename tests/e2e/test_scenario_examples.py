@@ -75,7 +75,8 @@ def test_a_program_a_topic_and_an_actor_of_one_name_have_a_lane_each(tmp_path):
 def test_a_table_of_d8_8_passes_and_leaves_nothing(reachable_afd, lab, name):
     build_images(lab, 1)
     before = users_data(reachable_afd)
-    assert f"PASS {name} (" in afctl_test(EXAMPLES / f"{name}.yaml", afd=reachable_afd)
+    assert f"PASS {name} (" in afctl_test(EXAMPLES / f"{name}.yaml", afd=reachable_afd, lab=lab)
+    assert "scenario" not in lab.docker("volume", "ls")
     assert users_data(reachable_afd) == before
     until(lambda: not lab.names())
 
@@ -84,10 +85,9 @@ def test_the_flow_of_8_1_takes_as_long_as_the_swarm_needs(reachable_afd, lab):
     afd = reachable_afd
     build_images(lab, 1)
     label(lab, 1)
-    until(lambda: not lab.docker("ps", "-aq", "--filter", "volume=data"))
-    lab.docker("volume", "rm", "--force", "data")
     before, events = users_data(afd), afd.events("AFCurrentStates")
-    (result,) = json.loads(afctl_test("-o", "json", EXAMPLES / "start-and-stop.yaml", afd=afd))
+    (result,) = json.loads(afctl_test("-o", "json", EXAMPLES / "start-and-stop.yaml", afd=afd, lab=lab))
+    assert "scenario" not in lab.docker("volume", "ls")
 
     changes = []
     while not changes or "value" in changes[-1]:

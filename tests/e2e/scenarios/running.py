@@ -11,9 +11,10 @@ PATH = f"{BUILD / 'bin'}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
 PASS, FAIL, NOGO = 0, 1, 2
 
 
-def afctl_test(*arguments, verdict=PASS, afd=None):
+def afctl_test(*arguments, verdict=PASS, afd=None, lab=None):
     """What it prints."""
     contact = {"AF_URL": afd.url, "AF_TOKEN": afd.token} if afd else {}
+    contact |= {"DOCKER_HOST": lab.host} if lab else {}
     return run("afctl", "test", *([] if afd else ["--local"]), *arguments, code=verdict, PATH=PATH, **contact)
 
 
