@@ -134,10 +134,10 @@ void RestoreJob::run(Il& il, const std::function<void()>& keep_going) {
   if (!is_done_) carry_out(il, keep_going);
   if (progress_.problems.empty() || request == settled_request_) return;
   for (const std::string& problem : progress_.problems) spdlog::error("{}", printable(problem));
-  throw IncompleteRestore(
-      "The restore from " + from_ +
-      " is incomplete; afctl backup lists its problems. To go on with what has come back, "
-      "deploy this service without restore.");
+  throw IncompleteRestore(fmt::format(
+      "The restore from {} is incomplete; afctl backup lists its problems. To go on with what has come back, "
+      "deploy this service without restore.",
+      from_));
 }
 
 }  // namespace af::persistence

@@ -17,7 +17,7 @@ struct MustCopyAnew {
 /// Makes, moves and removes the sets of the volume, which it locks. A kill at any point loses none of them.
 class Shelf {
  public:
-  /// Changes nothing. Throws if a newer program has used the volume.
+  /// Moves nothing. Throws if a newer program has used the volume.
   explicit Shelf(const Settings& settings);
 
   const DataFolder& folder() const { return folder_; }

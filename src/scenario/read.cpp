@@ -128,8 +128,9 @@ class Reader {
     }
     std::map<std::vector<int>, const Node*> calls;
     for (const Node& call : interaction.children) {
-      if (!calls.emplace(outline_number_of(call), &call).second)
+      if (!calls.emplace(outline_number_of(call), &call).second) {
         call.place.refuse("This number stands twice.");
+      }
     }
     for (const auto& [number, call] : calls) {
       const std::vector<int> parent(number.begin(), number.end() - 1);
