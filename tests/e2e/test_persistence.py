@@ -393,13 +393,13 @@ def test_a_rollback_does_not_carry_out_the_earlier_request_again(il, backup):
     (snapshot,) = backup.start().sets("snapshots")
     earlier = {"restore": "overwrite", "restoreFrom": snapshot}
     backup.stop().start(**earlier).stop()
-    il.ok("PUT", "/Trips/values/a", "newer")
+    il.ok("PUT", "/Trips/values/a", 2)
     (wages,) = copy_of(backup.volume / snapshot, backup.volume / "damaged").glob("topics/wages-*")
     wages.unlink()
     for _ in range(2):
         assert "restoring" in backup.refusal(restore="true", restoreFrom="damaged")
         backup.start(**earlier).stop().start(**earlier).stop()
-        assert il.ok("GET", "/Trips/values/a") == "newer"
+        assert il.ok("GET", "/Trips/values/a") == 2
 
 
 def test_a_removed_topic_is_kept_for_a_time(il, backup, make_afd):
@@ -566,12 +566,12 @@ def test_a_newer_volume_is_refused_before_anything_is_moved_or_restored(il, back
         (backup.volume / part / "topics").rename(backup.volume / part / "another-layout")
         with closing(sqlite3.connect(backup.volume / part / "journal.db")) as database:
             database.execute("PRAGMA user_version = 99")
-    il.ok("PUT", "/Trips/values/a", "newer")
+    il.ok("PUT", "/Trips/values/a", 2)
     before, folders = files_in(backup.volume), set(backup.volume.iterdir())
-    assert "newer" in backup.refusal(restore="overwrite", restoreFrom=snapshot)
+    assert "Use a newer" in backup.refusal(restore="overwrite", restoreFrom=snapshot)
     after = files_in(backup.volume)
     assert {file: after.get(file) for file in before} == before and set(backup.volume.iterdir()) == folders
-    assert il.ok("GET", "/Trips/values/a") == "newer"
+    assert il.ok("GET", "/Trips/values/a") == 2
 
 
 @pytest.mark.parametrize("mode", MODES)
