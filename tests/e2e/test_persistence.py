@@ -264,6 +264,29 @@ def test_after_a_long_absence_it_copies_anew_and_keeps_a_topic_removed_meanwhile
     assert wages in [exported(backup.volume / name).get("Wages") for name in earlier]
 
 
+@pytest.mark.parametrize("trouble", ["a kill", "a failure", "damage"])
+def test_a_topic_removed_meanwhile_gets_a_set_of_its_own_despite(il, backup, trouble):
+    backup.start().stop()
+    remove(il, "Wages")
+    create(il, "Other")
+    outrun_history(il)
+    if trouble == "damage":
+        backup.file_of("Trips").unlink()
+        backup.start()
+    else:
+        # It stops the service at the step that keeps the topic.
+        obstacle = backup.volume / "removed"
+        obstacle.touch()
+        backup.spawn().until(lambda: str(obstacle) in backup.log)
+        if trouble == "a kill":
+            backup.kill()
+        obstacle.unlink()
+        backup.start() if trouble == "a kill" else backup.until(lambda: "caught up" in backup.log)
+    (removed,) = backup.stop().sets("removed")
+    assert exported(backup.volume / removed) == {"Wages": DATA["Wages"]}
+    assert exported(backup.volume) == data_in(il)
+
+
 @pytest.mark.parametrize("end", ["kill", "stop"])
 def test_it_outlasts_restarts_of_afd(il, backup, end):
     create(il, "Positions", durability="VOLATILE")
@@ -345,9 +368,38 @@ def test_a_topic_that_has_another_type_now_is_named(il, backup, tmp_path):
     backup.start().stop()
     remove(il, "Trips", "Wages")
     il.ctl("topic", "create", "Trips", "--type", "rail.Track")
-    backup.start(restore="true")
-    assert data_in(il) == {"Wages": DATA["Wages"]} and "of Trips" in il.ctl("backup").stdout
+    assert "of Trips" in backup.refusal(restore="true")
+    assert data_in(il) == {"Wages": DATA["Wages"]} and "of Trips" in il.ctl("backup", code=1).stdout
+    backup.start()
     assert DATA["Trips"] in [exported(backup.volume / name).get("Trips") for name in backup.sets("removed")]
+
+
+def test_an_incomplete_restore_fails_at_each_start_and_can_be_asked_for_again(backup, empty_il, tmp_path):
+    create_typed_topics(empty_il, tmp_path)
+    empty_il.ctl("topic", "create", "Trips", "--type", "rail.Track")
+    backup.start().stop().serve(empty_il)
+    assert "incomplete" in backup.refusal(restore="true") and backup.health != "ok"
+    assert backup.report["State"] == "Failing"
+    empty_il.ok("DELETE", "/Wages/values/c")
+    assert "of Trips" in backup.refusal(restore="true") and data_in(empty_il) == {}
+    backup.start().until(lambda: backup.report["State"] == "Following")
+    assert ", incomplete, " in empty_il.ctl("backup").stdout
+    remove(empty_il, "Trips")
+    backup.stop().start(restore="true")
+    assert data_in(empty_il) == DATA and ", done, " in empty_il.ctl("backup").stdout
+
+
+def test_a_rollback_does_not_carry_out_the_earlier_request_again(il, backup):
+    (snapshot,) = backup.start().sets("snapshots")
+    earlier = {"restore": "overwrite", "restoreFrom": snapshot}
+    backup.stop().start(**earlier).stop()
+    il.ok("PUT", "/Trips/values/a", 2)
+    (wages,) = copy_of(backup.volume / snapshot, backup.volume / "damaged").glob("topics/wages-*")
+    wages.unlink()
+    for _ in range(2):
+        assert "restoring" in backup.refusal(restore="true", restoreFrom="damaged")
+        backup.start(**earlier).stop().start(**earlier).stop()
+        assert il.ok("GET", "/Trips/values/a") == 2
 
 
 def test_a_removed_topic_is_kept_for_a_time(il, backup, make_afd):
@@ -479,8 +531,8 @@ def test_a_damaged_file_is_named_and_the_rest_restored(backup, empty_il, make_af
 
     assert file.name in restore_afd(other := make_afd("--no-reconcile"), backup.volume, code=1)
     assert data_in(other.start()) == rest and application_topics(other) == sorted(rest)
-    backup.serve(empty_il).start(restore="true")
-    assert data_in(empty_il) == rest and file.name in empty_il.ctl("backup").stdout
+    assert file.name in backup.serve(empty_il).refusal(restore="true")
+    assert data_in(empty_il) == rest and file.name in empty_il.ctl("backup", code=1).stdout
 
 
 @pytest.mark.parametrize("damage", ["missing", "changed"])
@@ -502,6 +554,24 @@ def test_a_newer_format_is_refused_untouched(backup, make_afd, part):
     assert "format 99" in restore_afd(other, backup.volume, code=1) and not (other.folder / "il.db").exists()
     after = files_in(backup.volume)
     assert {file: after.get(file) for file in before} == before
+
+
+@pytest.mark.parametrize("part", ["restore.json", "current", "next"])
+def test_a_newer_volume_is_refused_before_anything_is_moved_or_restored(il, backup, part):
+    (snapshot,) = backup.start().stop().start(restore="true").stop().sets("snapshots")
+    copy_of(backup.volume / "current", backup.volume / "next")
+    if part == "restore.json":
+        (backup.volume / part).write_text('{"Format": 99}')
+    else:
+        (backup.volume / part / "topics").rename(backup.volume / part / "another-layout")
+        with closing(sqlite3.connect(backup.volume / part / "journal.db")) as database:
+            database.execute("PRAGMA user_version = 99")
+    il.ok("PUT", "/Trips/values/a", 2)
+    before, folders = files_in(backup.volume), set(backup.volume.iterdir())
+    assert "Use a newer" in backup.refusal(restore="overwrite", restoreFrom=snapshot)
+    after = files_in(backup.volume)
+    assert {file: after.get(file) for file in before} == before and set(backup.volume.iterdir()) == folders
+    assert il.ok("GET", "/Trips/values/a") == 2
 
 
 @pytest.mark.parametrize("mode", MODES)

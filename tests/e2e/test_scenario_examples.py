@@ -60,11 +60,23 @@ def test_the_shop_is_caught_if_it_sells_what_it_lacks(tmp_path):
     assert re.search("has stopped matching|has not refused", Desk(tmp_path).run(text, verdict=1))
 
 
+def test_a_program_a_topic_and_an_actor_of_one_name_have_a_lane_each(tmp_path):
+    text = """
+        setup: [topic: shop, {start: shop, command: [sleep, 60]}]
+        run:
+          - parallel: {shop: [{put: SHOP/a, value: 1}, expect: {process: shop}, kill: shop]}
+    """
+    Desk(tmp_path).run(text, "--html", tmp_path / "out.html")
+    lanes = re.findall(r'class="lane"[^>]*>([^<]+)', (tmp_path / "out.html").read_text())
+    assert lanes == ["test", "topic shop", "program shop", "actor shop"]
+
+
 @pytest.mark.parametrize("name", NEED_A_SWARM)
 def test_a_table_of_d8_8_passes_and_leaves_nothing(reachable_afd, lab, name):
     build_images(lab, 1)
     before = users_data(reachable_afd)
-    assert f"PASS {name} (" in afctl_test(EXAMPLES / f"{name}.yaml", afd=reachable_afd)
+    assert f"PASS {name} (" in afctl_test(EXAMPLES / f"{name}.yaml", afd=reachable_afd, lab=lab)
+    assert "scenario" not in lab.docker("volume", "ls")
     assert users_data(reachable_afd) == before
     until(lambda: not lab.names())
 
@@ -73,10 +85,9 @@ def test_the_flow_of_8_1_takes_as_long_as_the_swarm_needs(reachable_afd, lab):
     afd = reachable_afd
     build_images(lab, 1)
     label(lab, 1)
-    until(lambda: not lab.docker("ps", "-aq", "--filter", "volume=data"))
-    lab.docker("volume", "rm", "--force", "data")
     before, events = users_data(afd), afd.events("AFCurrentStates")
-    (result,) = json.loads(afctl_test("-o", "json", EXAMPLES / "start-and-stop.yaml", afd=afd))
+    (result,) = json.loads(afctl_test("-o", "json", EXAMPLES / "start-and-stop.yaml", afd=afd, lab=lab))
+    assert "scenario" not in lab.docker("volume", "ls")
 
     changes = []
     while not changes or "value" in changes[-1]:
