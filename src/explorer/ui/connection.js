@@ -21,8 +21,8 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 export class Connection {
   /**
-   * Set from a failure until the next success, with the time when afd was last heard. @type {{since: number,
-   * message: string} | null}
+   * Set from a failure until the next success, with the time when afd was last heard.
+   * @type {{since: number, message: string} | null}
    */
   trouble = null;
   /** When the present answer began; Infinity while there is none. */

@@ -7,7 +7,7 @@ import {muted} from './widgets.js';
 /** @import {Points, Series} from './meter.js' */
 
 /** The top of an axis: 1, 2 or 5 times a power of ten, and at least 2. @param {number} most */
-export function ceilingOf(most) {
+function ceilingOf(most) {
   const power = 10 ** Math.floor(Math.log10(Math.max(most, 2)));
   return power * ([1, 2, 5].find((step) => step * power >= Math.max(most, 2)) ?? 10);
 }
@@ -17,7 +17,7 @@ export function ceilingOf(most) {
  * @param {Points} points
  * @param {number} top
  */
-export function shapesOf(points, top) {
+function shapesOf(points, top) {
   let line = '';
   let area = '';
   let dots = '';

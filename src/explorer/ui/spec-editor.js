@@ -16,7 +16,7 @@ import {badge, button, card, muted} from './widgets.js';
  * Reads the answer of /_/plan, and throws unless it is about the one service that is being edited.
  * @param {string} answer @param {string} name Empty for a new service. @returns {Plan}
  */
-export function planOf(answer, name) {
+function planOf(answer, name) {
   const changes = elements(members(answer).get('changes') ?? '');
   const change = changes.length === 1 && JSON.parse(changes[0]);
   if (change.kind !== 'Service') throw new Problem(400, 'Give the spec of one service.');
