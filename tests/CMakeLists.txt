@@ -63,6 +63,6 @@ endif()
 add_test(NAME e2e COMMAND /usr/bin/python3 -B -m pytest --numprocesses 3 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 # CI has no time for all of them twice; docs/cluster.md says how to run the rest.
 add_test(NAME e2e_etcd COMMAND /usr/bin/python3 -B -m pytest --numprocesses 3 test_swarm_guarantees.py test_rollouts.py
-  test_sandboxes.py test_persistence.py test_il_guarantees.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  sandboxes test_persistence.py test_il_guarantees.py WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 set_tests_properties(e2e PROPERTIES ENVIRONMENT AF_BUILD_DIR=${PROJECT_BINARY_DIR} TIMEOUT 1500)
 set_tests_properties(e2e_etcd PROPERTIES ENVIRONMENT "AF_BUILD_DIR=${PROJECT_BINARY_DIR};AF_TEST_STORE=etcd" TIMEOUT 900)

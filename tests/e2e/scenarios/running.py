@@ -4,7 +4,8 @@ import os
 import sys
 import textwrap
 
-from harness import BUILD, ROOT, run
+from harness import BUILD, ROOT, run, until
+from scenarios.snippets import WAITING
 
 EXAMPLES = ROOT / "specs/scenarios"
 PATH = f"{BUILD / 'bin'}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"
@@ -15,6 +16,21 @@ def afctl_test(*arguments, verdict=PASS, afd=None):
     """What it prints."""
     contact = {"AF_URL": afd.url, "AF_TOKEN": afd.token} if afd else {}
     return run("afctl", "test", *([] if afd else ["--local"]), *arguments, code=verdict, PATH=PATH, **contact)
+
+
+def start_waiting(desk, afd, *steps, top=""):
+    """Returns once the steps are done; the scenario goes on when Trips/go is written."""
+    steps = ", ".join([*steps, "{put: Trips/ready, value: 1}", WAITING])
+    process = afd.start_ctl("test", desk.write(f"{top}\nrun: [{steps}]"))
+    until(lambda: process.poll() is not None or afd.request("GET", "/Trips/values/ready").status == 200)
+    assert process.poll() is None, process.communicate()
+    return process
+
+
+def ends_with(process, verdict):
+    out, err = process.communicate(timeout=120)
+    assert process.returncode == verdict, out + err
+    return out
 
 
 def replay(report, verdict=FAIL):

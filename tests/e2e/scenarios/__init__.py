@@ -1,0 +1,5 @@
+"""`afctl test`."""
+
+import pytest
+
+pytest.register_assert_rewrite("scenarios.running")
