@@ -1,11 +1,13 @@
 """afd's own authority, the operator's certificate, and where plain HTTP ends."""
 
+import shutil
 import socket
 import ssl
+from pathlib import Path
 
 import pytest
 
-from harness import BUILD, make_certificates, run
+from harness import BUILD, make_certificates, run, until
 
 CURL = ("curl", "--silent", "--show-error", "--noproxy", "*")
 
@@ -98,6 +100,43 @@ def test_the_operators_certificate_is_served(make_afd, tmp_path):
         assert afd.ctl("ca", AF_CA_FILE=str(authority)).stdout == authority.read_text()
         afd.ctl("topic", "list", code=4)
         assert not (afd.folder / "ca.key").exists()
+
+
+@pytest.mark.embedded
+def test_the_operators_certificate_is_read_again_after_an_hour_unless_its_key_does_not_fit(
+    make_afd, tmp_path
+):
+    old, new = (make_certificates(tmp_path / name, "127.0.0.1") for name in ("old", "new"))
+    (faketime,) = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
+    offset = tmp_path / "offset"
+    offset.write_text("+00m")
+
+    def start_and_replace(*files):
+        folder = shutil.copytree(old, tmp_path / "+".join(files))
+        afd = make_afd(
+            *("--no-reconcile", "--tls-cert", folder / "cert.pem", "--tls-key", folder / "key.pem"),
+            LD_PRELOAD=str(faketime),
+            FAKETIME_TIMESTAMP_FILE=str(offset),
+            FAKETIME_NO_CACHE="1",
+            FAKETIME_DONT_FAKE_MONOTONIC="1",
+        ).start()
+        for file in files:
+            shutil.copy(new / file, folder)
+        return afd
+
+    def serves(afd, certificates):
+        served = ssl.get_server_certificate(("127.0.0.1", afd.port))
+        return served == (certificates / "cert.pem").read_text()
+
+    whole, half = start_and_replace("cert.pem", "key.pem"), start_and_replace("cert.pem")
+    assert serves(whole, old)
+    # In place, so that afd never finds the file empty.
+    with offset.open("r+") as file:
+        file.write("+61m")
+    until(lambda: serves(whole, new))
+    assert whole.ctl("ca", AF_CA_FILE=str(new / "ca.pem")).stdout == (new / "cert.pem").read_text()
+    until(lambda: "the certificate stays as it is" in half.log)
+    assert serves(half, old)
 
 
 def test_settings_that_do_not_fit_stop_the_start(tmp_path):
