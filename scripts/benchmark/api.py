@@ -58,11 +58,11 @@ class Api:
     def post(self, path: str, body: object) -> Any:
         return json.loads(self.text("POST", path, json.dumps(body)))
 
-    def open_stream(self, path: str) -> socket.socket:
-        """Sends a GET, and leaves the answer to the caller."""
+    def open_stream(self, path: str, more: dict[str, str] = {}, method: str = "GET") -> socket.socket:
+        """Sends a request's head, with more headers, and leaves the rest to the caller."""
         link = self.connect()
-        headers = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
-        link.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{headers}\r\n".encode())
+        headers = "".join(f"{name}: {value}\r\n" for name, value in (self.headers | more).items())
+        link.sendall(f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{headers}\r\n".encode())
         return link
 
 

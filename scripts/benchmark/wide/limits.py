@@ -1,26 +1,19 @@
-"""How soon input past a limit is refused, and how much memory a fresh afd takes for that."""
+"""Single requests that are past a limit."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from afd import Afd, running_afd
 from data import TOPIC, transaction
 from loads import feature
 from processes import check, scratch
-from report import RefusalRow, number
+from report import RefusalRow
 from rounds import Effort
-from usage import peak_megabytes
+from wide.capacity import capacities
 from wide.growth import AFCTL, LIBRARY, REST, once
+from wide.refusal import MIB, Attempt, refusal_row, text_of
 
-MIB = 2**20
 VALUE = f"/{TOPIC}/values/a"
-
-# Gives the milliseconds until the refusal.
-Attempt = Callable[[Afd], float]
-
-
-def text_of(size: int) -> str:
-    return f'"{"x" * size}"'
 
 
 def by_rest(method: str, path: str, body: str = "") -> tuple[str, Attempt]:
@@ -75,8 +68,7 @@ def limits(_: Effort) -> Iterator[RefusalRow]:
     for name, (interface, attempt) in attempts():
         with running_afd() as afd:
             afd.create_topic(TOPIC)
-            before = peak_megabytes(afd.pid)
-            taken = attempt(afd)
-            peak = peak_megabytes(afd.pid)
+            row = refusal_row(name, interface, afd, attempt)
             check(afd.get(f"/{TOPIC}/keys") == [], f"{name} was stored")
-        yield RefusalRow(name, interface, f"{number(taken)} ms", f"{peak:.0f} MB (+{peak - before:.0f})")
+        yield row
+    yield from capacities()
