@@ -63,7 +63,7 @@ void match_secrets(const Context& context, const DeploymentPtr& deployment,
     std::map<std::string, std::string> ids_by_version;
     for (const swarm::Object& each : *existing) {
       const bool is_retired = context.catalog.retired().contains(
-          reconcile::Retired{each.kind, each.declared_name, each.id}.key());
+          reconcile::ObjectVersion{each.kind, each.declared_name, each.id}.key());
       const bool is_declared =
           declared.contains(each.declared_name) && declared.at(each.declared_name).version == each.id;
       if (each.owner == context.catalog.il_id() && !is_retired &&

@@ -82,13 +82,13 @@ struct ObjectWait {
       const auto& declared = context.catalog.declared(object.kind);
       return !declared.contains(object.name) ||
              find_version(view.swarm, context.catalog,
-                          reconcile::Retired{object.kind, object.name, declared.at(object.name).version}) !=
-                 nullptr;
+                          reconcile::ObjectVersion{object.kind, object.name,
+                                                   declared.at(object.name).version}) != nullptr;
     });
     // Each of these may end the exchange, and this with it.
     if (missing.empty()) return std::exchange(then, {})();
     for (const Change& object : missing) {
-      const auto notes = view.object_notes.find(reconcile::Retired{object.kind, object.name}.key());
+      const auto notes = view.object_notes.find(reconcile::ObjectVersion{object.kind, object.name}.key());
       if (notes != view.object_notes.end() && !notes->second.refusal_reason.empty()) {
         return give_up(409, "failed", object, "cannot be created. " + notes->second.trouble);
       }

@@ -67,7 +67,9 @@ class Catalog {
   const std::string* stack_of(spec::Kind kind, const std::string& name) const;
   /// None for an empty `stack`.
   std::vector<std::string> members_of(const std::string& stack, spec::Kind kind) const;
-  /// Revisions by the keys of `AFRetired`.
+  /// Revisions by the keys of `AFRetired`: versions that are no longer declared, and may go once nothing
+  /// needs them. Like a service's tombstone, the key is what permits the removal: a merely unknown object
+  /// stays.
   const std::map<std::string, Revision>& retired() const { return retired_; }
   /// Whether a network of this name that others have made will do.
   bool may_share_network(const std::string& name) const;

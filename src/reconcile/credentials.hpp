@@ -27,7 +27,7 @@ struct Contact {
 
 /// A secret that the reconciler makes by itself. No spec can name it, and it can be made again at any time.
 struct CredentialFile {
-  Retired version;
+  ObjectVersion version;
   std::string content;
   /// In /run/secrets, and the variable that says so.
   const char* file;

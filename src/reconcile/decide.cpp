@@ -130,7 +130,7 @@ void decide_rollout(const View& view, Decision& decision) {
 
   if (view.live() != nullptr && progress.target && !progress.stable && !progress.broken &&
       progress.test != "FAIL") {
-    decision.follow = progress.trial.job_id.empty() ? view.live()->id : progress.trial.job_id;
+    decision.follow = progress.trial.runner_id.empty() ? view.live()->id : progress.trial.runner_id;
   }
   const Duration monitor = spec::monitor_period(view.dossier().desired->blueprint.spec);
   if (progress.time_left > Duration{}) decision.revisit = progress.time_left;
@@ -163,9 +163,10 @@ Decision decide(const View& view) {
     decide_removal(view, standing, decision);
   } else if (!dossier.desired && standing != Standing::ours) {
     decision.status = std::nullopt;
-    const swarm::Service* job = view.live();
-    if (job != nullptr && !tested_by(*job, view.catalog.il_id()).empty() && is_spent(*job, view.catalog)) {
-      decision.action = RemoveService{job->id, "the installation test is over"};
+    const swarm::Service* runner = view.live();
+    if (runner != nullptr && !tested_by(*runner, view.catalog.il_id()).empty() &&
+        is_spent(*runner, view.catalog)) {
+      decision.action = RemoveService{runner->id, "the installation test is over"};
     }
   } else if (const auto verdict = reason_to_stand_back(view, standing, record)) {
     const bool is_ours = standing == Standing::ours || standing == Standing::ahead;

@@ -27,11 +27,11 @@ Declared parse_declared(spec::Kind kind, const Entry& entry) {
   return declared_from(*spec::parse_document(kind, written, entry.key));
 }
 
-std::string Retired::key() const {
+std::string ObjectVersion::key() const {
   return spec::name_of(kind) + "/" + name + "/" + version;
 }
 
-Retired Retired::from_key(const std::string& key) {
+ObjectVersion ObjectVersion::from_key(const std::string& key) {
   const std::vector<std::string> parts = split(key, '/');
   return {*spec::kind_of({{"Kind", parts.at(0)}}), parts.at(1), parts.at(2)};
 }

@@ -21,16 +21,15 @@ Declared declared_from(spec::Document document);
 /// The entry has passed its hook.
 Declared parse_declared(spec::Kind kind, const Entry& entry);
 
-/// A version that is no longer declared, and may go once nothing needs it. Like a service's tombstone,
-/// it is what permits the removal: an object that is merely unknown stays.
-struct Retired {
+/// One version of a network, config or secret; or, with an empty `version`, just its name.
+struct ObjectVersion {
   spec::Kind kind = spec::Kind::network;
   std::string name;
   std::string version;
 
   /// Its key in `AFRetired`; without a version, the key of the declared one in `AFVersions`.
   std::string key() const;
-  static Retired from_key(const std::string& key);
+  static ObjectVersion from_key(const std::string& key);
 };
 
 }  // namespace af::reconcile

@@ -79,7 +79,8 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
 void roll_users(il::Draft& draft) {
   std::map<std::string, std::string> fresh;
   for (const Event& event : draft.events()) {
-    if (event.topic != topic::versions || Retired::from_key(event.entry->key).kind == Kind::network) continue;
+    if (event.topic != topic::versions || ObjectVersion::from_key(event.entry->key).kind == Kind::network)
+      continue;
     const EntryPtr version = draft.get(topic::versions, event.entry->key);
     if (version) fresh[version->key] = text_of(json_of(version->value));
   }
@@ -92,7 +93,7 @@ void roll_users(il::Draft& draft) {
     std::vector<std::string> causes;
     for (const Kind kind : {Kind::config, Kind::secret}) {
       for (const std::string& name : spec::references(service->normal, kind)) {
-        const auto version = fresh.find(Retired{kind, name}.key());
+        const auto version = fresh.find(ObjectVersion{kind, name}.key());
         if (version == fresh.end() ||
             std::exchange(versions_in(controls.pins, kind)[name], version->second) == version->second) {
           continue;
@@ -133,9 +134,9 @@ Result<Declared> read_declared(Kind kind, const Operation& put) {
 /// A deleted network of this name, with other settings, stays for its users, and so keeps the name.
 bool is_old_network_in_use(il::Draft& draft, const Declared& network) {
   const auto is_other = [&](const EntryPtr& entry) {
-    return Retired::from_key(entry->key).version != network.version;
+    return ObjectVersion::from_key(entry->key).version != network.version;
   };
-  if (std::ranges::none_of(draft.list(topic::retired, Retired{Kind::network, network.name}.key()),
+  if (std::ranges::none_of(draft.list(topic::retired, ObjectVersion{Kind::network, network.name}.key()),
                            is_other)) {
     return false;
   }
@@ -149,13 +150,13 @@ bool is_old_network_in_use(il::Draft& draft, const Declared& network) {
 Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& operation) {
   const char* const own_topic = topic::of(kind);
   const auto retire = [&](const std::string& name, const std::string& version) {
-    if (!version.empty()) draft.put(topic::retired, Retired{kind, name, version}.key(), "{}");
+    if (!version.empty()) draft.put(topic::retired, ObjectVersion{kind, name, version}.key(), "{}");
   };
   if (operation.kind != Operation::Kind::put) {
     if (auto reached = check_reach(draft, kind, operation.key); !reached) return reached.error();
     retire(operation.key, declared_version(draft, kind, operation.key));
     draft.erase(own_topic, operation.key);
-    draft.erase(topic::versions, Retired{kind, operation.key}.key());
+    draft.erase(topic::versions, ObjectVersion{kind, operation.key}.key());
     return operation.key;
   }
   const auto declared = read_declared(kind, operation);
@@ -176,8 +177,8 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   draft.put(own_topic, name, operation.value);
   if (before == declared->version) return name;
   retire(name, before);
-  draft.erase(topic::retired, Retired{kind, name, declared->version}.key());
-  draft.put(topic::versions, Retired{kind, name}.key(), json_string(declared->version));
+  draft.erase(topic::retired, ObjectVersion{kind, name, declared->version}.key());
+  draft.put(topic::versions, ObjectVersion{kind, name}.key(), json_string(declared->version));
   return name;
 }
 

@@ -51,7 +51,7 @@ void ObjectKeeper::pass() {
 void ObjectKeeper::create_next() {
   while (!to_create_.empty() && busy_.size() < most_object_calls) {
     const auto next = to_create_.extract(to_create_.begin());
-    const Retired planned = Retired::from_key(next.key());
+    const ObjectVersion planned = ObjectVersion::from_key(next.key());
     const auto& declared = catalog_.declared(planned.kind);
     const Json& version = dig(std::get<CreateObject>(next.mapped()).body, "Labels", spec::label::version);
     if (is_credential(planned.name) ||

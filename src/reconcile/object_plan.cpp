@@ -11,7 +11,7 @@
 namespace af::reconcile {
 namespace {
 
-/// What still needs objects. Entries are `Retired::key`s.
+/// What still needs objects. Entries are `ObjectVersion::key`s.
 struct Needs {
   /// Versions that a desired or stable revision is pinned to, and names, without a version, that it or a
   /// service in the swarm refers to. In the swarm, a network's name is its ID.
@@ -22,7 +22,7 @@ struct Needs {
   void add_references(const Json& service, std::initializer_list<spec::Kind> kinds) {
     for (const spec::Kind kind : kinds) {
       for (const std::string& name : spec::references(service, kind)) {
-        present.insert(Retired{kind, name}.key());
+        present.insert(ObjectVersion{kind, name}.key());
       }
     }
   }
@@ -30,10 +30,10 @@ struct Needs {
   void add(const Blueprint& blueprint) {
     add_references(blueprint.spec, {spec::Kind::network});
     for (const auto& [name, version] : blueprint.pins.configs) {
-      present.insert(Retired{spec::Kind::config, name, version}.key());
+      present.insert(ObjectVersion{spec::Kind::config, name, version}.key());
     }
     for (const auto& [name, version] : blueprint.pins.secrets) {
-      present.insert(Retired{spec::Kind::secret, name, version}.key());
+      present.insert(ObjectVersion{spec::Kind::secret, name, version}.key());
     }
   }
 };
@@ -52,17 +52,17 @@ Needs gather_needs(const Catalog& catalog, const swarm::Snapshot& swarm) {
   return needs;
 }
 
-bool is_needed(const Needs& needs, const Catalog& catalog, const Retired& retired,
+bool is_needed(const Needs& needs, const Catalog& catalog, const ObjectVersion& retired,
                const swarm::Object& object) {
   const bool is_declared = catalog.declared(retired.kind).contains(retired.name);
   if (retired.kind == spec::Kind::network) {
     // If the name is declared anew, its users want the new network, which needs this one's name.
-    return needs.present.contains(Retired{retired.kind, object.id}.key()) ||
-           (!is_declared && needs.present.contains(Retired{retired.kind, object.name}.key()));
+    return needs.present.contains(ObjectVersion{retired.kind, object.id}.key()) ||
+           (!is_declared && needs.present.contains(ObjectVersion{retired.kind, object.name}.key()));
   }
   // Whoever deletes a secret wants it gone, so history keeps only the versions of what is still declared.
   return needs.present.contains(retired.key()) ||
-         needs.present.contains(Retired{retired.kind, object.name}.key()) ||
+         needs.present.contains(ObjectVersion{retired.kind, object.name}.key()) ||
          (is_declared && needs.kept.contains(retired.version));
 }
 
@@ -134,14 +134,14 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
       if (find_version(swarm, catalog, {kind, name, declared.version}) != nullptr) continue;
       // The name is part of the suffix, since long names are cut.
       const std::string suffix = fingerprint(name + declared.version).substr(0, 8);
-      actions[Retired{kind, name}.key()] = CreateObject{
+      actions[ObjectVersion{kind, name}.key()] = CreateObject{
           kind,
           object_body(kind, declared.normal, il_id, declared.version, taken.contains(lower(name)), suffix)};
     }
   }
   for (const auto& [name, file] : wanted_credentials(catalog)) {
     if (find_version(swarm, catalog, file.version) != nullptr) continue;
-    actions[Retired{spec::Kind::secret, name}.key()] =
+    actions[ObjectVersion{spec::Kind::secret, name}.key()] =
         CreateObject{spec::Kind::secret, credential_body(file, il_id)};
   }
   const std::vector<const swarm::Object*> spare = spare_credentials(catalog, swarm);
@@ -149,12 +149,12 @@ std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const s
 
   const Needs needs = gather_needs(catalog, swarm);
   for (const swarm::Object* object : spare) {
-    if (needs.present.contains(Retired{object->kind, object->name}.key())) continue;
-    actions[Retired{object->kind, object->declared_name, object->id}.key()] =
+    if (needs.present.contains(ObjectVersion{object->kind, object->name}.key())) continue;
+    actions[ObjectVersion{object->kind, object->declared_name, object->id}.key()] =
         RemoveObject{object->kind, object->id, object->name};
   }
   for (const auto& [key, revision] : catalog.retired()) {
-    const Retired retired = Retired::from_key(key);
+    const ObjectVersion retired = ObjectVersion::from_key(key);
     const swarm::Object* object = find_version(swarm, catalog, retired);
     if (object == nullptr || object->owner != il_id) {
       actions[key] = ForgetRetired{revision};

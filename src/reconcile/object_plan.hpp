@@ -25,7 +25,7 @@ struct ForgetRetired {
 using ObjectAction = std::variant<CreateObject, RemoveObject, ForgetRetired>;
 
 /// A pure function: what is to be done about networks, configs and secrets. Creations are listed under
-/// `Retired::key` without a version, the rest under their keys in `AFRetired`.
+/// `ObjectVersion::key` without a version, the rest under their keys in `AFRetired`.
 std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const swarm::Snapshot& swarm);
 
 /// The secrets that we made for services' credentials, and would not make now.

@@ -28,9 +28,9 @@ std::optional<Verdict> hold_restored(const View& view, Record& record) {
     record.restored_at = 0;
     return std::nullopt;
   }
-  Record trial = record;
-  trial.needs_credentials = false;
-  const Progress progress = advance_rollout(view, trial);
+  Record rehearsal = record;
+  rehearsal.needs_credentials = false;
+  const Progress progress = advance_rollout(view, rehearsal);
   if (view.live() != nullptr && progress.target && progress.gap.fields.empty() && !progress.image_check) {
     if (view.fresh) record.restored_at = 0;
     return std::nullopt;

@@ -82,7 +82,7 @@ Result<spec::Document> read_document(spec::Kind kind, std::string_view text, con
 }
 
 std::string declared_version(il::Draft& draft, spec::Kind kind, const std::string& name) {
-  const EntryPtr entry = draft.get(topic::versions, Retired{kind, name}.key());
+  const EntryPtr entry = draft.get(topic::versions, ObjectVersion{kind, name}.key());
   return entry ? text_of(json_of(entry->value)) : "";
 }
 

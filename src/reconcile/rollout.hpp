@@ -37,7 +37,7 @@ struct Progress {
   /// What a test that runs needs.
   struct {
     Action action;
-    std::string job_id;
+    std::string runner_id;
     std::optional<Duration> time_left;
   } trial;
 

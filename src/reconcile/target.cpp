@@ -31,7 +31,7 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
     // An old version of a config or secret may have the plain name. It is not what that name means now.
     const std::string& version = kind == spec::Kind::secret ? object.id : object.version;
     const bool is_old = kind != spec::Kind::network && object.owner == il_id &&
-                        view.catalog.retired().contains(Retired{kind, name, version}.key());
+                        view.catalog.retired().contains(ObjectVersion{kind, name, version}.key());
     return (object.name == name || object.id == name) && !is_old;
   });
 }
@@ -39,7 +39,7 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
 Verdict missing_object(const View& view, spec::Kind kind, const std::string& name, const Pins& pins) {
   const std::string word = lower(spec::name_of(kind));
   Verdict verdict{State::waiting, spec::name_of(kind) + "Missing"};
-  const auto notes = view.object_notes.find(Retired{kind, name}.key());
+  const auto notes = view.object_notes.find(ObjectVersion{kind, name}.key());
   if (notes != view.object_notes.end() && !notes->second.trouble.empty()) {
     if (!notes->second.refusal_reason.empty()) verdict.state = State::failed;
     verdict.message = fmt::format("The {} {} cannot be created: {}.", word, name, notes->second.trouble);
@@ -117,7 +117,7 @@ std::optional<Verdict> add_credentials(const View& view, const il::Grant& grant,
   for (const CredentialFile& file : credential_files(contact, grant)) {
     const swarm::Object* secret = find_version(view.swarm, view.catalog, file.version);
     if (secret == nullptr) {
-      const auto notes = view.object_notes.find(Retired{file.version.kind, file.version.name}.key());
+      const auto notes = view.object_notes.find(ObjectVersion{file.version.kind, file.version.name}.key());
       const std::string trouble = notes != view.object_notes.end() ? notes->second.trouble : "";
       return Verdict{State::waiting, "CredentialsMissing",
                      "It waits for its credentials to be stored in the swarm" +
@@ -152,7 +152,7 @@ bool stays_with_volumes(const Json& service) {
 }
 
 const swarm::Object* find_version(const swarm::Snapshot& swarm, const Catalog& catalog,
-                                  const Retired& version) {
+                                  const ObjectVersion& version) {
   const std::string& il_id = catalog.il_id();
   const bool is_secret = version.kind == spec::Kind::secret && !is_credential(version.name);
   return swarm.find_object(

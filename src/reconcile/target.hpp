@@ -36,6 +36,6 @@ Result<Target, Verdict> resolve_target(const View& view, const Blueprint& bluepr
 
 /// The object in the swarm that holds a declared version, or null.
 const swarm::Object* find_version(const swarm::Snapshot& swarm, const Catalog& catalog,
-                                  const Retired& version);
+                                  const ObjectVersion& version);
 
 }  // namespace af::reconcile

@@ -12,14 +12,22 @@
 namespace af::reconcile {
 namespace {
 
-/// Not the IL's own id, so that nothing takes the job for a service of ours.
-std::string owner_of_job(const std::string& il_id, const std::string& service) {
+/// Not the IL's own id, so that nothing takes the runner for a service of ours.
+std::string owner_of_runner(const std::string& il_id, const std::string& service) {
   return fmt::format("test:{}:{}", il_id, service);
+}
+
+/// Empty until the trial begins.
+std::string runner_name(const std::string& il_id, const std::string& service, const Trial& trial) {
+  if (trial.run.empty()) return {};
+  constexpr std::size_t longest_part = 40;
+  return fmt::format("{}-test-{:.10}", service.substr(0, longest_part),
+                     fingerprint(fmt::format("{} {} {} {}", il_id, service, trial.run, trial.since)));
 }
 
 /// It meets the service as a client would, and with the service's rights. It has neither its volumes and
 /// ports nor its aliases, which would take the service's traffic.
-Target job_target(const std::string& name, const Json& test, const Target& service) {
+Target runner_target(const std::string& name, const Json& test, const Target& service) {
   const Json& theirs = dig(service.service, "TaskTemplate");
   Json task = {{"RestartPolicy", {{"Condition", "none"}}}};
   Json& container = task["ContainerSpec"] = {{"Healthcheck", {{"Test", {"NONE"}}}}};
@@ -78,20 +86,20 @@ std::string why_failed(const View& view, const swarm::Task* task, Duration timeo
 
 void conclude(const View& view, const Json& test, Trial& trial, Progress& progress) {
   const std::string& il_id = view.catalog.il_id();
-  const std::string name = trial_job_name(il_id, view.name, trial);
-  const swarm::Service* job = view.swarm.service(name);
-  if (job != nullptr && tested_by(*job, il_id) != view.name) job = nullptr;
-  const swarm::Task* task = job != nullptr ? deciding_task(view.swarm.tasks_of(job->id)) : nullptr;
+  const std::string name = runner_name(il_id, view.name, trial);
+  const swarm::Service* runner = view.swarm.service(name);
+  if (runner != nullptr && tested_by(*runner, il_id) != view.name) runner = nullptr;
+  const swarm::Task* task = runner != nullptr ? deciding_task(view.swarm.tasks_of(runner->id)) : nullptr;
   const Duration timeout =
       test.contains("Timeout") ? Duration(integer_of(test["Timeout"])) : spec::usual_test_timeout;
   const Time since(Time::duration(trial.since));
   const Duration left = timeout - (view.now - std::max(since, view.swarm.connected_since));
 
   if (!view.fresh || (left > Duration{} && (task == nullptr || !task->has_ended()))) {
-    progress.trial = {.job_id = job != nullptr ? job->id : "", .time_left = left};
-    if (job == nullptr && view.fresh) {
-      const Json body = engine_spec(job_target(name, test, *progress.target), nullptr, {},
-                                    owner_of_job(il_id, view.name), view.dossier().desired->stamp);
+    progress.trial = {.runner_id = runner != nullptr ? runner->id : "", .time_left = left};
+    if (runner == nullptr && view.fresh) {
+      const Json body = engine_spec(runner_target(name, test, *progress.target), nullptr, {},
+                                    owner_of_runner(il_id, view.name), view.dossier().desired->stamp);
       progress.trial.action = CreateService{body, "its installation test, as " + name};
     }
     return;
@@ -146,25 +154,18 @@ void advance_trial(const View& view, Record& record, Progress& progress) {
   progress.stable = progress.stable && trial.verdict == "PASS";
 }
 
-std::string trial_job_name(const std::string& il_id, const std::string& service, const Trial& trial) {
-  if (trial.run.empty()) return {};
-  constexpr std::size_t longest_part = 40;
-  return fmt::format("{}-test-{:.10}", service.substr(0, longest_part),
-                     fingerprint(fmt::format("{} {} {} {}", il_id, service, trial.run, trial.since)));
+std::string tested_by(const swarm::Service& runner, const std::string& il_id) {
+  if (!runner.owner.starts_with("test:")) return {};
+  const std::string prefix = owner_of_runner(il_id, "");
+  return runner.owner.starts_with(prefix) ? runner.owner.substr(prefix.size()) : "";
 }
 
-std::string tested_by(const swarm::Service& job, const std::string& il_id) {
-  if (!job.owner.starts_with("test:")) return {};
-  const std::string prefix = owner_of_job(il_id, "");
-  return job.owner.starts_with(prefix) ? job.owner.substr(prefix.size()) : "";
-}
-
-bool is_spent(const swarm::Service& job, const Catalog& catalog) {
-  const std::string service = tested_by(job, catalog.il_id());
+bool is_spent(const swarm::Service& runner, const Catalog& catalog) {
+  const std::string service = tested_by(runner, catalog.il_id());
   const Dossier& dossier = catalog.dossier(service);
   const Record& record = dossier.record;
   return !dossier.desired || !record.trial.verdict.empty() || !record.rollout.setback.reason.empty() ||
-         trial_job_name(catalog.il_id(), service, record.trial) != job.name;
+         runner_name(catalog.il_id(), service, record.trial) != runner.name;
 }
 
 std::string trial_result(const std::string& service, Revision revision, const Trial& trial) {

@@ -39,7 +39,7 @@ struct View {
   /// If set, `swarm` is out of date.
   const std::optional<swarm::Fault>& engine_fault;
   const Notes& notes;
-  /// Why declared networks and configs could not be made, by `Retired::key` without the version.
+  /// Why declared networks and configs could not be made, by `ObjectVersion::key` without the version.
   const std::map<std::string, Notes>& object_notes;
   Time now;
   /// When the service's tasks were last known to be as `swarm` has them.
