@@ -41,6 +41,12 @@ std::string lower(std::string_view text) {
   return result;
 }
 
+std::string upper(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
+}
+
 bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, lower_char, lower_char);
 }
@@ -54,6 +60,12 @@ std::string_view trim(std::string_view text) {
 
 std::string_view without_bom(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string_view take_front(std::string_view& text, std::size_t length) {
+  const std::string_view front = text.substr(0, length);
+  text.remove_prefix(front.size());
+  return front;
 }
 
 bool contains(std::string_view text, std::string_view part) {

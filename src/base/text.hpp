@@ -10,9 +10,12 @@ namespace af {
 
 /// ASCII only, as are all names that ignore letter case.
 std::string lower(std::string_view text);
+std::string upper(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
+/// Removes and returns up to `length` characters.
+std::string_view take_front(std::string_view& text, std::size_t length);
 bool contains(std::string_view text, std::string_view part);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");

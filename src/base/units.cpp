@@ -14,14 +14,8 @@ namespace {
 constexpr std::string_view decimal_characters = "0123456789.";
 constexpr long double largest_amount = 9e18L;
 
-std::string_view take(std::string_view& text, std::size_t length) {
-  const std::string_view front = text.substr(0, length);
-  text.remove_prefix(front.size());
-  return front;
-}
-
 std::optional<long double> take_decimal(std::string_view& text) {
-  return parse_number<long double>(take(text, text.find_first_not_of(decimal_characters)));
+  return parse_number<long double>(take_front(text, text.find_first_not_of(decimal_characters)));
 }
 
 }  // namespace
@@ -33,7 +27,7 @@ std::optional<Duration> parse_duration(std::string_view text) {
   long double total = 0;
   do {
     const auto amount = take_decimal(text);
-    const auto unit = units.find(trim(take(text, text.find_first_of(decimal_characters))));
+    const auto unit = units.find(trim(take_front(text, text.find_first_of(decimal_characters))));
     if (!amount || unit == units.end()) return std::nullopt;
     total += *amount * unit->second;
   } while (!text.empty());

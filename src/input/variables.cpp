@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t most_inserted_bytes = std::size_t{64} << 20;
 
-std::string_view take_front(std::string_view& text, std::size_t length) {
-  const std::string_view front = text.substr(0, length);
-  text.remove_prefix(front.size());
-  return front;
-}
-
 bool skip(std::string_view& text, std::string_view prefix) {
   return text.starts_with(prefix) && !take_front(text, prefix.size()).empty();
 }

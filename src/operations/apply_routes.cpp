@@ -1,9 +1,12 @@
+#include <fmt/format.h>
+
 #include "base/crypto.hpp"
 #include "operations/commit.hpp"
 #include "operations/plan_text.hpp"
 #include "operations/secrets.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/privilege.hpp"
+#include "spec/schema.hpp"
 
 namespace af::operations {
 namespace {
@@ -80,7 +83,8 @@ void put_secret(const Context& context, const ExchangePtr& exchange) {
     throw Error{Code::invalid, "The body is the secret's value, and Swarm takes no empty one."};
   }
   if (exchange->request.body.size() > limit::value_bytes) {
-    throw Error{Code::too_large, "A secret may have up to 511999 bytes, which is Swarm's limit."};
+    throw Error{Code::too_large, fmt::format("A secret may have up to {} bytes, which is Swarm's limit.",
+                                             spec::largest_secret)};
   }
   Json secret = {{"Kind", "Secret"}, {"Name", name}, {"Data", base64_encode(exchange->request.body)}};
   // A new value alone does not take the secret out of its stack.

@@ -12,7 +12,7 @@ namespace {
 constexpr const char* stand_in = "new";
 
 std::string pointer_text(const Deployment::Item& secret, const std::string& id) {
-  return dump({{"Name", secret.name}, {"Stack", secret.stack}, {"Id", id}});
+  return reconcile::secret_pointer({secret.name, secret.stack, id});
 }
 
 std::string version_of(const Context& context, const Deployment::Item& secret) {

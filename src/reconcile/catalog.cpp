@@ -94,7 +94,7 @@ bool Catalog::apply_to_objects(const Event& event) {
     if (is_put) retired_[key] = event.entry->revision;
     return true;
   }
-  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
+  for (const spec::Kind kind : spec::object_kinds) {
     if (event.topic != topic::of(kind)) continue;
     auto& declared = declared_.at(static_cast<std::size_t>(kind));
     declared.erase(key);

@@ -58,7 +58,7 @@ std::vector<std::pair<std::string, std::string>> things_used_by(const Json& serv
       things.emplace_back("Volume", text_of(mount["Source"]));
     }
   }
-  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
+  for (const spec::Kind kind : spec::object_kinds) {
     for (std::string& name : spec::references(service, kind)) {
       things.emplace_back(spec::name_of(kind), std::move(name));
     }

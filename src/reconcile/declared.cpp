@@ -19,6 +19,10 @@ Declared declared_from(spec::Document document) {
   return declared;
 }
 
+std::string secret_pointer(const Declared& secret) {
+  return dump({{"Name", secret.name}, {"Stack", secret.stack}, {"Id", secret.version}});
+}
+
 Declared parse_declared(spec::Kind kind, const Entry& entry) {
   const Json written = json_of(entry.value);
   if (kind == spec::Kind::secret) {

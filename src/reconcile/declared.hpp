@@ -18,6 +18,8 @@ struct Declared {
 };
 
 Declared declared_from(spec::Document document);
+/// The one text that `AFSecrets` takes for this secret.
+std::string secret_pointer(const Declared& secret);
 /// The entry has passed its hook.
 Declared parse_declared(spec::Kind kind, const Entry& entry);
 

@@ -114,10 +114,9 @@ Result<> finish_transaction(il::Draft& draft) {
 /// Only a pointer into Swarm may be stored, so that no value lands in a topic by mistake.
 Result<Declared> read_secret_pointer(const Operation& put) {
   const Json written = json_of(put.value);
-  const Declared secret{text_of(dig(written, "Name")), text_of(dig(written, "Stack")),
-                        text_of(dig(written, "Id"))};
-  if (put.value != dump({{"Name", put.key}, {"Stack", secret.stack}, {"Id", secret.version}}) ||
-      secret.version.empty() || put.key.empty() || !is_word(secret.version, "") || !is_word(put.key, "-_.")) {
+  const Declared secret{put.key, text_of(dig(written, "Stack")), text_of(dig(written, "Id"))};
+  if (put.value != secret_pointer(secret) || secret.version.empty() || put.key.empty() ||
+      !is_word(secret.version, "") || !is_word(put.key, "-_.")) {
     return Error{Code::invalid,
                  "A secret's value does not belong in a topic. Send it to /_/secrets/NAME or /_/apply."};
   }
@@ -271,7 +270,7 @@ il::Rules rules() {
        .admin_only = true,
        .seed = {{"persistence_service", backup_role}}},
   };
-  for (const Kind kind : {Kind::network, Kind::config, Kind::secret}) {
+  for (const Kind kind : spec::object_kinds) {
     rules.topics.push_back({.config = {.name = topic::of(kind), .key_field = "Name"},
                             .hook = std::bind_front(write_object, kind),
                             .shows = shows_keys(kind)});

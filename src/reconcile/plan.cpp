@@ -25,8 +25,7 @@ std::string reason_to_write(const View& view, const Record& record, const Progre
   return rollout.reached && !only_pins ? "repairing drift" : fmt::format("revision {}", rollout.revision);
 }
 
-}  // namespace
-
+/// The failed task whose last lines explain the state; null if none does, or Swarm has forgotten it.
 const swarm::Task* task_to_quote(const View& view, const Record& record, const Progress& progress) {
   const Failure* failure = progress.broken ? last_own_failure(record) : nullptr;
   const std::string& id = failure != nullptr ? failure->id : record.rollout.setback.task_id;
@@ -34,6 +33,8 @@ const swarm::Task* task_to_quote(const View& view, const Record& record, const P
   const auto found = std::ranges::find(tasks, id, &swarm::Task::id);
   return found != tasks.end() && found->has_container && view.swarm.is_in_touch(*found) ? &*found : nullptr;
 }
+
+}  // namespace
 
 Action plan(const View& view, const Record& record, const Progress& progress) {
   if (progress.image_check) return *progress.image_check;

@@ -64,7 +64,7 @@ Verdict missing_object(const View& view, spec::Kind kind, const std::string& nam
 std::string volume_variable(std::string_view source) {
   std::string name = "AF_VOLUME_";
   source.remove_prefix(std::min(source.size(), source.find_first_not_of('/')));
-  for (const char c : source) name += is_word({&c, 1}, "") ? static_cast<char>(std::toupper(c)) : '_';
+  for (const char c : upper(source)) name += is_word({&c, 1}, "") ? c : '_';
   return name;
 }
 

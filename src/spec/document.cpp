@@ -18,6 +18,28 @@ std::string key_like(const Json& object, std::string_view name) {
   return {};
 }
 
+Result<Document> parse_unwrapped(Kind kind, const Json& written, const std::string& name) {
+  Document document{kind};
+  const std::string name_key = key_like(written, "Name");
+  Json completed = written;
+  if (completed.is_object()) {
+    if (name_key.empty() && !name.empty()) completed["Name"] = name;
+    if (key_like(written, "Kind").empty()) completed["Kind"] = name_of(kind);
+  }
+  auto normal = normalise(schema_of(kind), completed, document.warnings);
+  if (!normal) return normal.error();
+  document.normal = std::move(*normal);
+  document.normal.erase("Kind");
+  document.name = text_of(dig(document.normal, "Name"));
+  document.stack = text_of(dig(document.normal, "Stack"));
+  if (!name.empty() && document.name != name) {
+    return Error{Code::invalid,
+                 fmt::format("Name is {}, but the key is {}.", quote(document.name), quote(name)),
+                 child_pointer("", name_key)};
+  }
+  return document;
+}
+
 }  // namespace
 
 const Field& schema_of(Kind kind) {
@@ -60,32 +82,6 @@ const Json& peek(const Json& written, std::initializer_list<std::string_view> pa
   }
   return *value;
 }
-
-namespace {
-
-Result<Document> parse_unwrapped(Kind kind, const Json& written, const std::string& name) {
-  Document document{kind};
-  const std::string name_key = key_like(written, "Name");
-  Json completed = written;
-  if (completed.is_object()) {
-    if (name_key.empty() && !name.empty()) completed["Name"] = name;
-    if (key_like(written, "Kind").empty()) completed["Kind"] = name_of(kind);
-  }
-  auto normal = normalise(schema_of(kind), completed, document.warnings);
-  if (!normal) return normal.error();
-  document.normal = std::move(*normal);
-  document.normal.erase("Kind");
-  document.name = text_of(dig(document.normal, "Name"));
-  document.stack = text_of(dig(document.normal, "Stack"));
-  if (!name.empty() && document.name != name) {
-    return Error{Code::invalid,
-                 fmt::format("Name is {}, but the key is {}.", quote(document.name), quote(name)),
-                 child_pointer("", name_key)};
-  }
-  return document;
-}
-
-}  // namespace
 
 Result<Document> parse_document(Kind kind, const Json& written, const std::string& name) {
   const std::string inner = inspected_member(written);

@@ -11,6 +11,7 @@ namespace af::spec {
 
 enum class Kind { service, network, config, secret };
 inline constexpr std::array all_kinds = {Kind::service, Kind::network, Kind::config, Kind::secret};
+inline constexpr std::array object_kinds = {Kind::network, Kind::config, Kind::secret};
 
 /// As the field `Kind` spells it.
 const std::string& name_of(Kind kind);

@@ -243,7 +243,7 @@ void config(Json& config, Warnings&) {
   }
   if (config.contains("Text")) config["Data"] = base64_encode(text_of(config["Text"]));
   config.erase("Text");
-  const std::size_t limit = dig(config, "Kind") == "Secret" ? 511'999 : 1'023'999;
+  const std::size_t limit = dig(config, "Kind") == "Secret" ? largest_secret : largest_config;
   if (base64_decode(text_of(config["Data"])).value_or("").size() > limit) {
     throw Fault{fmt::format("Swarm takes at most {} bytes of content here.", limit)};
   }
@@ -304,9 +304,8 @@ void spell_single(Json& number) {
 }
 
 void spell_capability(Json& name) {
-  std::string upper = text_of(name);
-  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  name = upper == "ALL" || upper.starts_with("CAP_") ? upper : "CAP_" + upper;
+  const std::string word = upper(text_of(name));
+  name = word == "ALL" || word.starts_with("CAP_") ? word : "CAP_" + word;
 }
 
 void spell_labels(Json& labels) {

@@ -124,7 +124,8 @@ Field rollout(std::string name, std::vector<std::string> failure_actions) {
       integer("Parallelism").keeping_zero().implying(1).about("Default 1; 0 means all at once."),
       duration("Delay"),
       choice("FailureAction", std::move(failure_actions)),
-      duration("Monitor").implying(5 * second).about("How long each instance must run to count as stable."),
+      duration("Monitor").implying(usual_monitor_period.count())
+          .about("How long each instance must run to count as stable."),
       number("MaxFailureRatio").between(0, 1).spelt(rules::spell_single),
       choice("Order", {"stop-first", "start-first"}).implying("stop-first"),
   });
@@ -209,7 +210,7 @@ const Field& service_schema() {
         test(),
         boolean("Movable").about("May move to another node and leave its local volumes behind."),
         boolean("Adopt").about("Take over a service of this name that this IL does not own."),
-        duration("ProgressDeadline").implying(600 * second)
+        duration("ProgressDeadline").implying(usual_progress_deadline.count())
             .about("How long a rollout may go without progress before it has failed. Default 10m."),
     });
     return document("Service", rules::service_name, own).checked(rules::service);

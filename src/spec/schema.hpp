@@ -13,9 +13,17 @@ const Field& task_schema();
 const Field& network_schema();
 const Field& config_schema();
 const Field& secret_schema();
-inline constexpr std::chrono::nanoseconds usual_test_timeout = std::chrono::minutes(5);
 /// A list of names in which `*` stands for any text.
 Field patterns(std::string name);
+
+/// What a normal form means by leaving these out.
+inline constexpr std::chrono::nanoseconds usual_monitor_period = std::chrono::seconds(5);
+inline constexpr std::chrono::nanoseconds usual_progress_deadline = std::chrono::minutes(10);
+inline constexpr std::chrono::nanoseconds usual_test_timeout = std::chrono::minutes(5);
+
+/// Swarm's limits, in bytes.
+inline constexpr std::size_t largest_secret = 511'999;
+inline constexpr std::size_t largest_config = 1'023'999;
 
 /// Labels on objects in the swarm.
 namespace label {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "spec/schema.hpp"
 
 namespace af::spec {
 namespace {
@@ -72,13 +73,11 @@ const std::string& image_of(const Json& service) {
 }
 
 Duration monitor_period(const Json& service) {
-  const Json& written = dig(service, "UpdateConfig", "Monitor");
-  return written.is_null() ? std::chrono::seconds(5) : Duration(integer_of(written));
+  return Duration(integer_of(dig(service, "UpdateConfig", "Monitor"), usual_monitor_period.count()));
 }
 
 Duration progress_deadline(const Json& service) {
-  const Json& written = dig(service, "ProgressDeadline");
-  return written.is_null() ? std::chrono::minutes(10) : Duration(integer_of(written));
+  return Duration(integer_of(dig(service, "ProgressDeadline"), usual_progress_deadline.count()));
 }
 
 std::vector<std::string> references(const Json& service, Kind kind) {
