@@ -114,13 +114,4 @@ bool reaches_service(const il::Principal& principal, const std::string& name, co
   return fits_any(principal.services, name) || reaches(principal, name, claim);
 }
 
-bool shows_name(const il::State& state, const il::Principal& principal, spec::Kind kind,
-                const std::string& name) {
-  const std::optional<Claim> claim =
-      parse_claim(state.get(topic::claims, claim_key(spec::name_of(kind), name)));
-  if (kind != spec::Kind::service) return !claim || reaches(principal, name, *claim);
-  // A state without a claim is that of an Orphaned service.
-  return claim ? reaches_service(principal, name, *claim) : !state.get(topic::current, name);
-}
-
 }  // namespace af::reconcile

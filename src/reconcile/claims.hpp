@@ -44,8 +44,5 @@ void stake_claim(il::Draft& draft, spec::Kind kind, const std::string& name, con
 bool reaches(const il::Principal& principal, const std::string& name, const Claim& claim);
 /// A service is also reached by its name, whichever stack it is in.
 bool reaches_service(const il::Principal& principal, const std::string& name, const Claim& claim);
-/// For `BuiltIn::shows`.
-bool shows_name(const il::State& state, const il::Principal& principal, spec::Kind kind,
-                const std::string& name);
 
 }  // namespace af::reconcile

@@ -11,7 +11,7 @@
 #include "reconcile/guard.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
-#include "reconcile/trial.hpp"
+#include "reconcile/visibility.hpp"
 #include "spec/service.hpp"
 
 namespace af::reconcile {
@@ -210,22 +210,6 @@ Result<std::string> write_role(il::Draft& draft, const Operation& operation) {
   return name;
 }
 
-/// For a topic whose keys begin with a name of this kind.
-auto shows_keys(Kind kind) {
-  return [kind](const il::State& state, const il::Principal& principal, const std::string& key,
-                const Entry*) { return shows_name(state, principal, kind, key.substr(0, key.find('/'))); };
-}
-
-bool shows_event(const il::State& state, const il::Principal& principal, const std::string&,
-                 const Entry* line) {
-  if (line == nullptr || line->value.empty()) return true;
-  // A service is there by its name, and anything else as KIND/NAME.
-  const std::vector<std::string> parts = split(text_of(dig(json_of(line->value), "Name")), '/');
-  const auto kind = parts.size() == 1 ? Kind::service : spec::kind_of({{"Kind", parts[0]}});
-  return kind && state.get(topic::claims, claim_key(spec::name_of(*kind), parts.back())) &&
-         shows_name(state, principal, *kind, parts.back());
-}
-
 Result<std::string> write_test_result(il::Draft& draft, const Operation& operation) {
   const bool is_put = operation.kind == Operation::Kind::put;
   if (operation.key.empty() || !(draft.writer().is_admin() || operation.key.starts_with("scenario/"))) {
@@ -237,20 +221,11 @@ Result<std::string> write_test_result(il::Draft& draft, const Operation& operati
   return operation.key;
 }
 
-/// A result has the last lines of logs, so a token that is held sees only its services' and its own.
-bool shows_test_result(const il::State& state, const il::Principal& principal, const std::string& key,
-                       const Entry* result) {
-  if (const std::string prefix = trial_key(""); key.starts_with(prefix)) {
-    return shows_name(state, principal, Kind::service, key.substr(prefix.size()));
-  }
-  return result == nullptr || result->writer == principal.name;
-}
-
 }  // namespace
 
 il::Rules rules() {
   il::Rules rules{.finish = finish_transaction};
-  const auto shows = shows_keys(Kind::service);
+  const auto shows = std::bind_front(shows_key, Kind::service);
   rules.topics = {
       {.config = {.name = topic::desired, .key_field = "Name"},
        .aliases = {topic::desired_alias},
@@ -273,7 +248,7 @@ il::Rules rules() {
   for (const Kind kind : spec::object_kinds) {
     rules.topics.push_back({.config = {.name = topic::of(kind), .key_field = "Name"},
                             .hook = std::bind_front(write_object, kind),
-                            .shows = shows_keys(kind)});
+                            .shows = std::bind_front(shows_key, kind)});
   }
   for (const char* name : {topic::records, topic::versions, topic::retired, topic::claims}) {
     rules.topics.push_back({.config = {name}, .read_only = true});
