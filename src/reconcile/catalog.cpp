@@ -70,13 +70,24 @@ std::vector<std::string> Catalog::members_of(const std::string& stack, spec::Kin
 }
 
 bool Catalog::may_share_network(const std::string& name) const {
-  return vouched_.contains(claim_key(spec::name_of(spec::Kind::network), name));
+  const auto claim = claims_.find(claim_key(spec::name_of(spec::Kind::network), name));
+  return claim != claims_.end() && claim->second;
 }
 
 void Catalog::set_contact(Contact contact) {
   if (contact == contact_) return;
   contact_ = std::move(contact);
   if (listener_ && !grants_.empty()) listener_({.objects = true});
+}
+
+bool Catalog::apply_to_claims(const Event& event) {
+  const std::string& key = event.entry->key;
+  if (event.kind != Event::Kind::put) {
+    claims_.erase(key);
+    return false;
+  }
+  const bool is_vouched = key.starts_with("Network/") && parse_claim(event.entry)->vouched;
+  return !std::exchange(claims_[key], is_vouched) && is_vouched;
 }
 
 bool Catalog::apply_to_objects(const Event& event) {
@@ -110,9 +121,7 @@ void Catalog::apply(const Update& update) {
   std::map<std::string, EntryPtr> specs;
   for (const Event& event : update.events) {
     if (event.topic == topic::claims) {
-      const bool is_vouched = event.kind == Event::Kind::put && event.entry->key.starts_with("Network/") &&
-                              parse_claim(event.entry)->vouched;
-      changes.objects |= is_vouched && vouched_.insert(event.entry->key).second;
+      changes.objects |= apply_to_claims(event);
       continue;
     }
     if (apply_to_objects(event)) {

@@ -73,6 +73,7 @@ class Catalog {
   const std::map<std::string, Revision>& retired() const { return retired_; }
   /// Whether a network of this name that others have made will do.
   bool may_share_network(const std::string& name) const;
+  bool is_claimed(const std::string& key) const { return claims_.contains(key); }
   /// By service.
   const std::map<std::string, il::Grant>& grants() const { return grants_; }
 
@@ -81,6 +82,9 @@ class Catalog {
 
  private:
   void apply(const Update& update);
+  /// Returns true if a network is newly vouched for.
+  bool apply_to_claims(const Event& event);
+  /// Returns false for an event of another topic.
   bool apply_to_objects(const Event& event);
 
   std::string il_id_;
@@ -89,8 +93,8 @@ class Catalog {
   std::array<std::map<std::string, Declared>, 4> declared_;
   std::map<std::string, Revision> retired_;
   std::map<std::string, il::Grant> grants_;
-  /// Keys of `AFClaims`.
-  std::set<std::string> vouched_;
+  /// Whether it is vouched for, by the keys of `AFClaims`.
+  std::unordered_map<std::string, bool> claims_;
   Contact contact_;
   std::function<void(const Changes&)> listener_;
   Handle watch_;

@@ -15,11 +15,7 @@ void set_claim(il::Draft& draft, const std::string& key, Claim claim) {
   claim.privileged |= stored && stored->privileged;
   claim.vouched |= stored && stored->vouched;
   if (stored == claim && stored->privileged == claim.privileged && stored->vouched == claim.vouched) return;
-  draft.put(topic::claims, key,
-            dump({{"Stack", claim.stack},
-                  {"Service", claim.service},
-                  {"Privileged", claim.privileged},
-                  {"Vouched", claim.vouched}}));
+  draft.put(topic::claims, key, to_text(claim));
 }
 
 bool is_privileged(il::Draft& draft, spec::Document service) {
@@ -37,14 +33,23 @@ bool fits_any(const std::vector<std::string>& patterns, std::string_view name) {
 std::string claim_key(std::string_view sort, const std::string& name) {
   // Swarm takes two names that differ in letter case for one. A volume's is the node's, and has passed no
   // check.
-  return std::string(sort) + "/" + (sort == "Volume" ? url_encode(name.substr(0, 300)) : lower(name));
+  return std::string(sort) + "/" + (sort == volume_sort ? url_encode(name.substr(0, 300)) : lower(name));
+}
+
+std::string to_text(const Claim& claim) {
+  return dump({{"Stack", claim.stack},
+               {"Service", claim.service},
+               {"Privileged", claim.privileged},
+               {"Vouched", claim.vouched},
+               {"Foreign", claim.foreign}});
 }
 
 std::optional<Claim> parse_claim(const EntryPtr& entry) {
   if (!entry) return std::nullopt;
   const Json stored = json_of(entry->value);
   return Claim{text_of(dig(stored, "Stack")), text_of(dig(stored, "Service")),
-               dig(stored, "Privileged") == true, dig(stored, "Vouched") == true};
+               dig(stored, "Privileged") == true, dig(stored, "Vouched") == true,
+               dig(stored, "Foreign") == true};
 }
 
 Claim claim_of(const spec::Document& service) {
@@ -53,11 +58,7 @@ Claim claim_of(const spec::Document& service) {
 
 std::vector<std::pair<std::string, std::string>> things_used_by(const Json& service) {
   std::vector<std::pair<std::string, std::string>> things;
-  for (const Json& mount : dig(spec::container_of(service), "Mounts")) {
-    if (dig(mount, "Type") == "volume" && mount.contains("Source")) {
-      things.emplace_back("Volume", text_of(mount["Source"]));
-    }
-  }
+  for (std::string& name : spec::named_volumes(service)) things.emplace_back(volume_sort, std::move(name));
   for (const spec::Kind kind : spec::object_kinds) {
     for (std::string& name : spec::references(service, kind)) {
       things.emplace_back(spec::name_of(kind), std::move(name));
@@ -84,8 +85,8 @@ void stake_claims(il::Draft& draft, const spec::Document& service) {
   for (const auto& [sort, name] : things_used_by(service.normal)) {
     const std::optional<Claim> claim = parse_claim(draft.get(topic::claims, claim_key(sort, name)));
     // A service that an admin moves to another stack brings its data along.
-    const bool moves =
-        claim && claim == before && draft.writer().is_admin() && (sort == "Volume" || claim->stack.empty());
+    const bool moves = claim && claim == before && draft.writer().is_admin() &&
+                       (sort == volume_sort || claim->stack.empty());
     Claim next = !claim || *claim == Claim{} || moves ? own : *claim;
     // A network leads no further than to the service's ports.
     next.privileged = sort != "Network" && draft.writer().is_admin() && is_privileged(draft, service);

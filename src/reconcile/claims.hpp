@@ -19,13 +19,20 @@ struct Claim {
   bool privileged = false;
   /// An admin has declared this network, so it may be one that the swarm has from others.
   bool vouched = false;
+  /// A service that this IL does not manage had this volume first. It is nobody's until an admin uses it.
+  bool foreign = false;
 
   /// Of their holders.
   bool operator==(const Claim& other) const { return stack == other.stack && service == other.service; }
 };
 
-/// `sort` is the name of a kind, or `Volume`.
+inline constexpr std::string_view volume_sort = "Volume";
+/// For a stack that the swarm has had, and whose name could be taken for a thing of another: `shop_eu`.
+inline constexpr std::string_view stack_sort = "Stack";
+
+/// `sort` is one of those, or the name of a kind.
 std::string claim_key(std::string_view sort, const std::string& name);
+std::string to_text(const Claim& claim);
 std::optional<Claim> parse_claim(const EntryPtr& entry);
 Claim claim_of(const spec::Document& service);
 

@@ -10,6 +10,7 @@
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/privilege.hpp"
+#include "spec/schema.hpp"
 
 namespace af::reconcile {
 namespace {
@@ -151,10 +152,16 @@ class Guard {
       const std::optional<Claim> claim =
           counts_before ? before : parse_claim(draft_.get(topic::claims, claim_key(sort, name)));
       const std::string uses = fmt::format("uses the {} {}, ", lower(sort), quote(name));
+      if (before && before->foreign) {
+        return refusal(service.name,
+                       uses +
+                           "which a service has had that this IL does not manage. Only an admin may adopt "
+                           "that service, or be the first to use the volume here");
+      }
       if (claim != holder) {
         return refusal(service.name, uses + "which belongs to " + holder_text(claim.value_or(Claim{})));
       }
-      if (sort != "Volume" && !is_declared(*spec::kind_of({{"Kind", sort}}), name, is_new)) {
+      if (sort != volume_sort && !is_declared(*spec::kind_of({{"Kind", sort}}), name, is_new)) {
         return refusal(
             service.name,
             uses +
@@ -168,6 +175,21 @@ class Guard {
       if (!was_own && !name.starts_with(prefix_for(holder))) {
         return refusal(service.name, uses + "whose name must begin with " + quote(prefix_for(holder)));
       }
+      if (was_own || sort != volume_sort) continue;
+      if (const std::string other = closer_stack(name, holder); !other.empty()) {
+        return refusal(service.name,
+                       uses + fmt::format("whose name is one of the stack {}. Give it another", other));
+      }
+    }
+    return {};
+  }
+
+  /// A stack beyond the writer's reach that begins the name, and more of it than the holder does; or nothing.
+  std::string closer_stack(const std::string& name, const Claim& holder) {
+    for (std::size_t end = name.find('_', prefix_for(holder).size()); end <= spec::longest_object_name;
+         end = name.find('_', end + 1)) {
+      const Claim other{name.substr(0, end)};
+      if (claim_before(stack_sort, other.stack) && !reaches(writer_, name, other)) return other.stack;
     }
     return {};
   }

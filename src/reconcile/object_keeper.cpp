@@ -1,6 +1,7 @@
 #include "reconcile/object_keeper.hpp"
 
 #include "base/text.hpp"
+#include "reconcile/foreign_claims.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/schema.hpp"
 
@@ -8,6 +9,8 @@ namespace af::reconcile {
 namespace {
 
 constexpr std::size_t most_object_calls = 8;
+/// A new service of others brings no pass, so the snapshot is looked through this often.
+constexpr Duration claims_interval = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -27,7 +30,18 @@ void ObjectKeeper::touch(Duration delay) {
   });
 }
 
+void ObjectKeeper::claim_foreign() {
+  next_claims_ = leads_ ? loop_.after(claims_interval, [this] { claim_foreign(); }) : nullptr;
+  if (!leads_ || is_claiming_) return;
+  Transaction claims = foreign_claims(catalog_, observer_.snapshot());
+  if (claims.operations.empty()) return;
+  is_claiming_ = true;
+  // If this fails, the next look finds the same names.
+  client_.commit(std::move(claims), lifetime_.guard([this](const Result<Commit>&) { is_claiming_ = false; }));
+}
+
 void ObjectKeeper::pass() {
+  claim_foreign();
   // The end of the reading, or of the creations, brings another pass.
   if (!leads_ || !observer_.is_synced() || observer_.is_rereading_objects() || !to_create_.empty()) return;
   std::map<std::string, ObjectAction> actions = plan_objects(catalog_, observer_.snapshot());

@@ -12,7 +12,7 @@
 
 namespace af::reconcile {
 
-/// Carries out `plan_objects`.
+/// Carries out `plan_objects`, and stores `foreign_claims`.
 class ObjectKeeper {
  public:
   ObjectKeeper(Loop& loop, Client& client, Writer& engine, const Catalog& catalog, swarm::Observer& observer,
@@ -35,6 +35,7 @@ class ObjectKeeper {
 
  private:
   void pass();
+  void claim_foreign();
   void create_next();
   void carry_out(const std::string& key, const ObjectAction& action);
   void finish(const std::string& key, const swarm::Fault* fault);
@@ -54,6 +55,8 @@ class ObjectKeeper {
   std::map<std::string, Notes> notes_;
   bool has_spare_credentials_ = false;
   bool leads_ = false;
+  bool is_claiming_ = false;
+  Handle next_claims_;
   Handle timer_;
   Instant due_ = Instant::max();
   Lifetime lifetime_;

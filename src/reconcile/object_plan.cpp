@@ -111,8 +111,7 @@ Json object_body(spec::Kind kind, Json normal, const std::string& il_id, const s
     normal.emplace("Driver", "overlay");
     normal.update({{"Scope", "swarm"}, {"CheckDuplicate", true}});
   } else if (is_name_taken) {
-    constexpr std::size_t longest_name = 64;
-    normal["Name"] = name.substr(0, longest_name - suffix.size() - 1) + "." + suffix;
+    normal["Name"] = name.substr(0, spec::longest_object_name - suffix.size() - 1) + "." + suffix;
   }
   return normal;
 }

@@ -78,7 +78,7 @@ void service_name(Json& name, Warnings&) {
 }
 
 void object_name(Json& name, Warnings&) {
-  check_name(text_of(name), 64, "-_.");
+  check_name(text_of(name), longest_object_name, "-_.");
 }
 
 void pattern(Json& pattern, Warnings&) {

@@ -22,6 +22,7 @@ inline constexpr std::chrono::nanoseconds usual_progress_deadline = std::chrono:
 inline constexpr std::chrono::nanoseconds usual_test_timeout = std::chrono::minutes(5);
 
 /// Swarm's limits, in bytes.
+inline constexpr std::size_t longest_object_name = 64;
 inline constexpr std::size_t largest_secret = 511'999;
 inline constexpr std::size_t largest_config = 1'023'999;
 

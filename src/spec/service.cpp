@@ -21,6 +21,10 @@ Json& member_like(Json& object, const std::string& name) {
   return object[name];
 }
 
+bool is_named_volume(const Json& mount) {
+  return text_of(dig(mount, "Type")) == "volume" && mount.contains("Source");
+}
+
 Json& spec_in(Json& written) {
   const std::string inner = inspected_member(written);
   return inner.empty() ? written : written[inner];
@@ -95,6 +99,14 @@ std::vector<std::string> references(const Json& service, Kind kind) {
   return names;
 }
 
+std::vector<std::string> named_volumes(const Json& service) {
+  std::vector<std::string> names;
+  for (const Json& mount : dig(container_of(service), "Mounts")) {
+    if (is_named_volume(mount)) names.push_back(text_of(mount["Source"]));
+  }
+  return names;
+}
+
 std::vector<std::string> local_volumes(const Json& service) {
   std::vector<std::string> names;
   for (const Json& mount : dig(container_of(service), "Mounts")) {
@@ -104,7 +116,7 @@ std::vector<std::string> local_volumes(const Json& service) {
     const std::string& type = text_of(dig(driver, "Options", "type"));
     const bool shared =
         !(driver_name.empty() || driver_name == "local") || type.starts_with("nfs") || type == "cifs";
-    if (dig(mount, "Type") == "volume" && mount.contains("Source") && !shared) {
+    if (is_named_volume(mount) && !shared) {
       names.push_back(text_of(mount["Source"]));
     }
   }

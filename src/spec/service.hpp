@@ -30,6 +30,8 @@ Duration progress_deadline(const Json& service);
 
 /// The names of the networks, configs or secrets that the service refers to.
 std::vector<std::string> references(const Json& service, Kind kind);
+/// Of any driver, in the order of the mounts.
+std::vector<std::string> named_volumes(const Json& service);
 /// The named volumes whose data lies on the node itself, sorted.
 std::vector<std::string> local_volumes(const Json& service);
 

@@ -435,3 +435,37 @@ def test_watchers_that_stop_reading_delay_nobody_and_are_told_to_list_again(il):
         pass
     assert kind == "list-again"
     assert time.monotonic() - began < 8, "the stream stood still until its next heartbeat"
+
+
+def mounting(volume, name="shop_web", stack="shop"):
+    return service(name, Stack=stack, container={"Mounts": [{"Source": volume, "Target": "/data"}]})
+
+
+def test_the_volumes_of_services_that_nobody_has_adopted_are_out_of_reach(afd, lab):
+    def refusal(holder, spec):
+        answer = holder.request("POST", "/_/plan", [spec])
+        assert answer.status in (200, 403), answer
+        return answer.json.get("detail", "")
+
+    for stack, volume in (("shop_eu", "shop_eu_data"), ("shop", "shop_old"), ("shop", "shop_us_data")):
+        label, mount = f"com.docker.stack.namespace={stack}", f"source={volume},target=/data"
+        flags = ("--detach", "--no-resolve-image", "--replicas", "0", "--label", label, "--mount", mount)
+        lab.docker("service", "create", *flags, "--name", f"{volume}_user", IMAGE)
+    shop, europe, america = (afd.holder(each, "--stack", each) for each in ("shop", "shop_eu", "shop_us"))
+    until(lambda: refusal(america, mounting("shop_us_data", "shop_us_web", "shop_us")))
+    for volume in ("shop_eu_data", "shop_old"):
+        assert "does not manage" in refusal(shop, mounting(volume))
+    assert "the stack shop_eu" in refusal(shop, mounting("shop_eu_unmounted"))
+    assert not refusal(shop, mounting("shop_db_data"))
+
+    afd.ctl("adopt", "--stack", "shop_eu")
+    assert "belongs to the stack shop_eu" in refusal(shop, mounting("shop_eu_data"))
+    for volume in ("shop_eu_data", "shop_eu_unmounted"):
+        assert not refusal(europe, mounting(volume, "shop_eu_web", "shop_eu"))
+
+    lab.docker("service", "rm", "shop_old_user")
+    afd.kill()
+    shop = afd.start().using(shop.token)
+    assert "does not manage" in refusal(shop, mounting("shop_old"))
+    afd.post(mounting("shop_old"))
+    shop.post(mounting("shop_old", "shop_second"))
