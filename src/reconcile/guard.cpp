@@ -30,7 +30,8 @@ Error out_of_reach(const il::Principal& writer, Kind kind, const std::string& na
 
 class Guard {
  public:
-  explicit Guard(il::Draft& draft) : draft_(draft), writer_(draft.writer()) {}
+  Guard(il::Draft& draft, std::set<std::int64_t> own_ports)
+      : draft_(draft), writer_(draft.writer()), own_ports_(std::move(own_ports)) {}
 
   Result<> check_service(const std::string& name) {
     if (draft_.get(topic::roles, name)) return refusal(name, "holds a role, so only an admin may write it");
@@ -141,8 +142,20 @@ class Guard {
     return {};
   }
 
+  /// Whoever publishes afd's port is sent its clients' tokens.
+  Result<> check_ports(const spec::Document& service) const {
+    for (const Json& port : dig(service.normal, "EndpointSpec", "Ports")) {
+      const std::int64_t published = integer_of(dig(port, "PublishedPort"));
+      if (!own_ports_.contains(published)) continue;
+      return refusal(service.name,
+                     fmt::format("has EndpointSpec.Ports.PublishedPort {}, which is afd's own", published));
+    }
+    return {};
+  }
+
   Result<> check_spec(const spec::Document& service, bool is_new) {
     if (auto allowed = check_fields(service); !allowed) return allowed;
+    if (auto allowed = check_ports(service); !allowed) return allowed;
     if (auto allowed = check_rights_given(service); !allowed) return allowed;
     const Claim holder = claim_of(service);
     for (const auto& [sort, name] : things_used_by(service.normal)) {
@@ -200,6 +213,7 @@ class Guard {
 
   il::Draft& draft_;
   const il::Principal& writer_;
+  std::set<std::int64_t> own_ports_;
   std::set<std::pair<std::string, std::string>> removed_;
 };
 
@@ -244,9 +258,9 @@ Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service) 
   return {};
 }
 
-Result<> guard_changes(il::Draft& draft) {
+Result<> guard_changes(il::Draft& draft, const OwnPorts& own_ports) {
   if (draft.writer().is_admin()) return {};
-  Guard guard(draft);
+  Guard guard(draft, own_ports ? own_ports() : std::set<std::int64_t>{});
   for (const Event& event : draft.events()) {
     for (const Kind kind : spec::all_kinds) {
       if (event.topic != topic::of(kind)) continue;

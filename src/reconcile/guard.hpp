@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <set>
+
 #include "il/draft.hpp"
 #include "spec/document.hpp"
 
@@ -13,7 +16,11 @@ Result<> check_reach(il::Draft& draft, spec::Kind kind, const std::string& name)
 /// For any writer: the stack `shop` may have claimed `shop_eu_data` before the stack `shop_eu` came.
 Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service);
 
+/// The ports on which the nodes of this afd are reached at present. They differ from node to node and from
+/// start to start, so they are not stored. May be null.
+using OwnPorts = std::function<std::set<std::int64_t>()>;
+
 /// At the end of a transaction: what it has replaced and what it has made, by whichever action.
-Result<> guard_changes(il::Draft& draft);
+Result<> guard_changes(il::Draft& draft, const OwnPorts& own_ports);
 
 }  // namespace af::reconcile

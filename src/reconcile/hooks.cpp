@@ -105,9 +105,9 @@ void roll_users(il::Draft& draft) {
   }
 }
 
-Result<> finish_transaction(il::Draft& draft) {
+Result<> finish_transaction(const OwnPorts& own_ports, il::Draft& draft) {
   roll_users(draft);
-  if (auto allowed = guard_changes(draft); !allowed) return allowed;
+  if (auto allowed = guard_changes(draft, own_ports); !allowed) return allowed;
   return refuse_cycles(draft);
 }
 
@@ -223,8 +223,8 @@ Result<std::string> write_test_result(il::Draft& draft, const Operation& operati
 
 }  // namespace
 
-il::Rules rules() {
-  il::Rules rules{.finish = finish_transaction};
+il::Rules rules(OwnPorts own_ports) {
+  il::Rules rules{.finish = std::bind_front(finish_transaction, std::move(own_ports))};
   const auto shows = std::bind_front(shows_key, Kind::service);
   rules.topics = {
       {.config = {.name = topic::desired, .key_field = "Name"},

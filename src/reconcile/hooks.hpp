@@ -2,11 +2,12 @@
 
 #include "il/draft.hpp"
 #include "il/rules.hpp"
+#include "reconcile/guard.hpp"
 
 namespace af::reconcile {
 
 /// The reconciler's topics, and what a write to them checks and sets in the same transaction.
-il::Rules rules();
+il::Rules rules(OwnPorts own_ports = nullptr);
 
 /// The hook of `AFControls`. It takes `{"Action": ...}` under a service's name: `scale` (with `Replicas`),
 /// `restart`, `retry`, `pause`, `resume`, `rollback` (with `To`), `prune`, `rekey`, and `pin` (with `Image`

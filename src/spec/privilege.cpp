@@ -23,6 +23,7 @@ bool has_no_template(const Json& value) {
 
 bool is_harmless_port(const Json& port) {
   // A published port takes the traffic of whatever listens there on a node: ssh, Docker, Swarm or afd.
+  // The ports that afd was given in place of its usual one are for the caller to judge.
   constexpr std::array<std::int64_t, 7> taken = {22, 2375, 2376, 2377, 4789, 7480, 7946};
   return std::ranges::count(taken, integer_of(port)) == 0;
 }
