@@ -93,14 +93,15 @@ class Daemon {
 
  private:
   il::Store& open_store(const DataFolder& folder, const il::StoreOptions& options) {
-    if (!settings_.etcd.empty()) return node_.emplace(loop_, settings_, folder, options).store();
+    const auto ports = [this] { return own_ports(); };
+    if (!settings_.etcd.empty()) return node_.emplace(loop_, settings_, folder, options, ports).store();
     if (std::filesystem::exists(folder.path() / NodeNote::file) &&
         !std::filesystem::exists(folder.path() / embedded_file)) {
       throw std::runtime_error(quote(folder.path().string()) +
                                " belongs to a node of a cluster. Give --etcd, or bring the IL here with afd "
                                "migrate --to embedded");
     }
-    return embedded_.emplace(loop_, folder, options).store;
+    return embedded_.emplace(loop_, folder, options, ports).store;
   }
 
   /// Only those who may deploy make afd ask a registry.
@@ -130,6 +131,16 @@ class Daemon {
   ClusterView cluster() const {
     if (!node_) return {self(), nullptr, "", {}};
     return {self(), &node_->roster(), Leadership::holder_in(store_.state()), node_->contact()};
+  }
+
+  std::set<std::int64_t> own_ports() const {
+    std::vector<std::string> urls = cluster().urls();
+    urls.push_back(contact_.url);
+    std::set<std::int64_t> ports = {port()};
+    for (const std::string& url : urls) {
+      if (const auto number = parse_number<std::uint16_t>(split(url, ':').back())) ports.insert(*number);
+    }
+    return ports;
   }
 
   void add_routes() {

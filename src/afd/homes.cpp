@@ -48,9 +48,10 @@ void write_embedded(net::EventLoop& loop, const fs::path& file, const il::Identi
 
 }  // namespace
 
-EmbeddedIl::EmbeddedIl(Loop& loop, const DataFolder& folder, const il::StoreOptions& options) try
+EmbeddedIl::EmbeddedIl(Loop& loop, const DataFolder& folder, const il::StoreOptions& options,
+                       reconcile::OwnPorts own_ports) try
     : storage(storage::open_sqlite(loop, folder.path() / embedded_file)),
-      store(loop, *storage, reconcile::rules(), options) {
+      store(loop, *storage, reconcile::rules(std::move(own_ports)), options) {
 } catch (const std::exception& error) {
   throw std::runtime_error(
       fmt::format("cannot use {}: {}", quote((folder.path() / embedded_file).string()), error.what()));

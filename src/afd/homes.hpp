@@ -4,6 +4,7 @@
 #include "base/data_folder.hpp"
 #include "etcd/image.hpp"
 #include "il/store.hpp"
+#include "reconcile/guard.hpp"
 
 // The two places where an IL can live. Failures throw.
 namespace af::afd {
@@ -11,7 +12,8 @@ namespace af::afd {
 inline constexpr const char* embedded_file = "il.db";
 
 struct EmbeddedIl {
-  EmbeddedIl(Loop& loop, const DataFolder& folder, const il::StoreOptions& options = {});
+  EmbeddedIl(Loop& loop, const DataFolder& folder, const il::StoreOptions& options = {},
+             reconcile::OwnPorts own_ports = nullptr);
 
   std::unique_ptr<il::Storage> storage;
   il::Store store;

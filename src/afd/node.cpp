@@ -8,7 +8,7 @@
 namespace af::afd {
 
 Node::Node(net::EventLoop& loop, const Settings& settings, const DataFolder& folder,
-           const il::StoreOptions& options)
+           const il::StoreOptions& options, reconcile::OwnPorts own_ports)
     : loop_(loop),
       folder_(folder),
       note_(NodeNote::read(folder)),
@@ -27,7 +27,7 @@ Node::Node(net::EventLoop& loop, const Settings& settings, const DataFolder& fol
   log_.emplace(
       loop, home_.client, upkeep_, home_.layout, note_.node, std::move(image.recovered), image.position,
       etcd::Log::Listener{std::bind_front(&Node::note_contact, this), std::bind_front(&Node::outdate, this)});
-  store_.emplace(loop, *log_, reconcile::rules(), options);
+  store_.emplace(loop, *log_, reconcile::rules(std::move(own_ports)), options);
 }
 
 etcd::Image Node::wait_for_image() {

@@ -21,7 +21,7 @@ class Node {
 
   /// Waits for etcd, reads the IL or founds it, and brings the shared secrets into the folder. Throws.
   Node(net::EventLoop& loop, const Settings& settings, const DataFolder& folder,
-       const il::StoreOptions& options);
+       const il::StoreOptions& options, reconcile::OwnPorts own_ports);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node() { keep_note(); }

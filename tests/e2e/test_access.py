@@ -469,3 +469,30 @@ def test_the_volumes_of_services_that_nobody_has_adopted_are_out_of_reach(afd, l
     assert "does not manage" in refusal(shop, mounting("shop_old"))
     afd.post(mounting("shop_old"))
     shop.post(mounting("shop_old", "shop_second"))
+
+
+def assert_may_not_publish(afd, *ports):
+    ci = afd.holder("ci", "--stack", "shop")
+
+    def publishing(port, mode="ingress"):
+        ports = [{"TargetPort": 80, "PublishedPort": port, "PublishMode": mode}]
+        return service("shop_web", Stack="shop", EndpointSpec={"Ports": ports})
+
+    for port in ports:
+        for mode in ("ingress", "host"):
+            answer = ci.request("POST", "/_/apply", publishing(port, mode))
+            assert answer.status == 403 and f"PublishedPort {port}" in answer.json["detail"]
+    afd.post(publishing(ports[0]))
+    afd.post(publishing(8080))
+    assert ci.request("POST", "/_/services/shop_web/rollback").status == 403
+    ci.post(publishing(8081))
+
+
+def test_only_an_admin_publishes_the_ports_that_afd_was_given(make_afd):
+    afd = make_afd("--no-reconcile", "--advertise", "il.example:7481").start()
+    assert_may_not_publish(afd, afd.port, 7481, 7480)
+
+
+def test_only_an_admin_publishes_the_port_of_another_node(nodes):
+    until(lambda: len(nodes[0].ok("GET", "/_/cluster")["Members"]) == len(nodes))
+    assert_may_not_publish(nodes[0], *(node.port for node in nodes))
