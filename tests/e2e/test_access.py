@@ -496,3 +496,15 @@ def test_only_an_admin_publishes_the_ports_that_afd_was_given(make_afd):
 def test_only_an_admin_publishes_the_port_of_another_node(nodes):
     until(lambda: len(nodes[0].ok("GET", "/_/cluster")["Members"]) == len(nodes))
     assert_may_not_publish(nodes[0], *(node.port for node in nodes))
+
+
+def test_a_failed_update_gives_back_no_right_that_it_took(afd):
+    for topic in ("Trips", "Wages"):
+        afd.ok("PUT", f"/internalTopics/values/{topic}", {})
+    afd.apply(service("web", Topics={"Read": ["Trips", "Wages"]}))
+    web = as_service(afd, "web")
+    (state,) = afd.try_apply(service("web", "exit 1", Topics={"Read": ["Trips"]})).json["states"]
+    assert state["State"] == "RolledBack" and "Topics of the desired one" in " ".join(state["Warnings"])
+    assert (web.request("GET", "/Wages/keys").status, web.ok("GET", "/Trips/keys")) == (403, [])
+    afd.ctl("rollback", "web")
+    assert web.ok("GET", "/Wages/keys") == []
