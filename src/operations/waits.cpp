@@ -65,7 +65,23 @@ gateway::Response ending_of(const Wait& wait, const std::string& changes) {
                           "," + members);
 }
 
-/// Networks and configs have no current state to watch, so the reconciler is asked about them.
+/// None while a declared object is still to be made; else why it will not be, or nothing if it is there.
+std::optional<std::string> refusal_of(const Context& context, const Change& object) {
+  const auto& declared = context.catalog.declared(object.kind);
+  if (!declared.contains(object.name)) return "";
+  const std::string& version = declared.at(object.name).version;
+  // This node's own sight of the swarm, if it has any, may be ahead of the leader's word.
+  if (reconcile::find_version(context.view_of(object.name).swarm, context.catalog,
+                              {object.kind, object.name, version}) != nullptr) {
+    return "";
+  }
+  const auto& states = context.catalog.object_states();
+  const auto state = states.find(reconcile::ObjectVersion{object.kind, object.name}.key());
+  if (state == states.end() || state->second.version != version) return std::nullopt;
+  return state->second.refusal;
+}
+
+/// The wait for networks and configs. It polls, as the catalog and the snapshot tell only the reconciler.
 struct ObjectWait {
   const Context& context;
   gateway::Exchange& exchange;
@@ -76,21 +92,12 @@ struct ObjectWait {
   Handle timer;
 
   void look() {
-    const std::string none;
-    const reconcile::View view = context.view_of(none);
-    std::erase_if(missing, [&](const Change& object) {
-      const auto& declared = context.catalog.declared(object.kind);
-      return !declared.contains(object.name) ||
-             find_version(view.swarm, context.catalog,
-                          reconcile::ObjectVersion{object.kind, object.name,
-                                                   declared.at(object.name).version}) != nullptr;
-    });
+    std::erase_if(missing, [&](const Change& object) { return refusal_of(context, object) == ""; });
     // Each of these may end the exchange, and this with it.
     if (missing.empty()) return std::exchange(then, {})();
     for (const Change& object : missing) {
-      const auto notes = view.object_notes.find(reconcile::ObjectVersion{object.kind, object.name}.key());
-      if (notes != view.object_notes.end() && !notes->second.refusal_reason.empty()) {
-        return give_up(409, "failed", object, "cannot be created. " + notes->second.trouble);
+      if (const auto refusal = refusal_of(context, object)) {
+        return give_up(409, "failed", object, "cannot be created. " + *refusal);
       }
     }
     if (context.loop.instant() >= deadline) {

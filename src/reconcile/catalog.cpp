@@ -24,7 +24,7 @@ Desired parse_desired(const Entry& entry, Pins pins) {
 Catalog::Catalog(Client& client) : il_id_(client.il_id()) {
   const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current,
                               topic::networks, topic::configs, topic::secrets, topic::retired, topic::claims,
-                              il::tokens_topic}};
+                              topic::object_states, il::tokens_topic}};
   watch_ = client.watch(request, [this](const Result<Update>& update) { apply(*update); });
 }
 
@@ -122,6 +122,11 @@ void Catalog::apply(const Update& update) {
   for (const Event& event : update.events) {
     if (event.topic == topic::claims) {
       changes.objects |= apply_to_claims(event);
+      continue;
+    }
+    if (event.topic == topic::object_states) {
+      object_states_.erase(event.entry->key);
+      if (event.kind == Event::Kind::put) object_states_[event.entry->key] = parse_object_state(*event.entry);
       continue;
     }
     if (apply_to_objects(event)) {

@@ -71,6 +71,8 @@ class Catalog {
   /// needs them. Like a service's tombstone, the key is what permits the removal: a merely unknown object
   /// stays.
   const std::map<std::string, Revision>& retired() const { return retired_; }
+  /// By `ObjectVersion::key` without the version.
+  const std::map<std::string, ObjectState>& object_states() const { return object_states_; }
   /// Whether a network of this name that others have made will do.
   bool may_share_network(const std::string& name) const;
   bool is_claimed(const std::string& key) const { return claims_.contains(key); }
@@ -92,6 +94,7 @@ class Catalog {
   std::unordered_map<std::string, std::set<std::string>> dependents_;
   std::array<std::map<std::string, Declared>, 4> declared_;
   std::map<std::string, Revision> retired_;
+  std::map<std::string, ObjectState> object_states_;
   std::map<std::string, il::Grant> grants_;
   /// Whether it is vouched for, by the keys of `AFClaims`.
   std::unordered_map<std::string, bool> claims_;

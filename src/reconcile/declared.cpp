@@ -40,4 +40,13 @@ ObjectVersion ObjectVersion::from_key(const std::string& key) {
   return {*spec::kind_of({{"Kind", parts.at(0)}}), parts.at(1), parts.at(2)};
 }
 
+std::string to_text(const ObjectState& state) {
+  return dump({{"Version", state.version}, {"Refusal", state.refusal}});
+}
+
+ObjectState parse_object_state(const Entry& entry) {
+  const Json stored = json_of(entry.value);
+  return {text_of(dig(stored, "Version")), text_of(dig(stored, "Refusal"))};
+}
+
 }  // namespace af::reconcile

@@ -34,4 +34,15 @@ struct ObjectVersion {
   static ObjectVersion from_key(const std::string& key);
 };
 
+/// A value of `AFObjectStates`: what became of a declared network or config, for the nodes that do not lead.
+/// One that is still to be made has none.
+struct ObjectState {
+  std::string version;
+  /// Why the engine will not make it; empty if the swarm has it.
+  std::string refusal;
+  bool operator==(const ObjectState&) const = default;
+};
+std::string to_text(const ObjectState& state);
+ObjectState parse_object_state(const Entry& entry);
+
 }  // namespace af::reconcile

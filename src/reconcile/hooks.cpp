@@ -239,6 +239,7 @@ il::Rules rules(OwnPorts own_ports) {
       {.config = {topic::history}, .read_only = true, .shows = shows},
       {.config = {topic::events}, .read_only = true, .shows = shows_event},
       {.config = {.name = topic::leader, .persistent = false}, .read_only = true},
+      {.config = {.name = topic::object_states, .persistent = false}, .read_only = true},
       {.config = {topic::test_results}, .hook = write_test_result, .shows = shows_test_result},
       {.config = {topic::roles},
        .hook = write_role,

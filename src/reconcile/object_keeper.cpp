@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "reconcile/foreign_claims.hpp"
 #include "reconcile/topics.hpp"
-#include "spec/schema.hpp"
 
 namespace af::reconcile {
 namespace {
@@ -52,6 +51,12 @@ void ObjectKeeper::pass() {
   for (auto& [key, action] : actions) {
     // What is being created may be the very version that has been retired meanwhile.
     if (busy_.contains(key) || busy_.contains(key.substr(0, key.rfind('/') + 1))) continue;
+    // A mended declaration inherits neither the refusal nor the back-off of the one before.
+    if (const auto* create = std::get_if<CreateObject>(&action);
+        create != nullptr && notes_[key].version != create->version()) {
+      notes_[key] = {.version = create->version()};
+      attempts_.erase(key);
+    }
     if (const Duration pause = attempts_[key].pause(loop_.instant()); pause > Duration{}) {
       touch(pause);
     } else if (busy_.size() < most_object_calls) {
@@ -60,6 +65,18 @@ void ObjectKeeper::pass() {
       to_create_.emplace(key, std::move(action));
     }
   }
+  publish_states();
+}
+
+void ObjectKeeper::publish_states() {
+  if (is_publishing_) return;
+  Transaction changes = object_state_changes(catalog_, observer_.snapshot(), notes_);
+  if (changes.operations.empty()) return;
+  is_publishing_ = true;
+  client_.commit(std::move(changes), lifetime_.guard([this](const Result<Commit>& commit) {
+    is_publishing_ = false;
+    touch(commit ? Duration{} : std::chrono::seconds(1));
+  }));
 }
 
 void ObjectKeeper::create_next() {
@@ -67,7 +84,7 @@ void ObjectKeeper::create_next() {
     const auto next = to_create_.extract(to_create_.begin());
     const ObjectVersion planned = ObjectVersion::from_key(next.key());
     const auto& declared = catalog_.declared(planned.kind);
-    const Json& version = dig(std::get<CreateObject>(next.mapped()).body, "Labels", spec::label::version);
+    const std::string& version = std::get<CreateObject>(next.mapped()).version();
     if (is_credential(planned.name) ||
         (declared.contains(planned.name) && version == declared.at(planned.name).version)) {
       carry_out(next.key(), next.mapped());

@@ -12,7 +12,7 @@
 
 namespace af::reconcile {
 
-/// Carries out `plan_objects`, and stores `foreign_claims`.
+/// Carries out `plan_objects`, and stores `object_state_changes` and `foreign_claims`.
 class ObjectKeeper {
  public:
   ObjectKeeper(Loop& loop, Client& client, Writer& engine, const Catalog& catalog, swarm::Observer& observer,
@@ -36,6 +36,7 @@ class ObjectKeeper {
  private:
   void pass();
   void claim_foreign();
+  void publish_states();
   void create_next();
   void carry_out(const std::string& key, const ObjectAction& action);
   void finish(const std::string& key, const swarm::Fault* fault);
@@ -55,6 +56,7 @@ class ObjectKeeper {
   std::map<std::string, Notes> notes_;
   bool has_spare_credentials_ = false;
   bool leads_ = false;
+  bool is_publishing_ = false;
   bool is_claiming_ = false;
   Handle next_claims_;
   Handle timer_;

@@ -5,6 +5,7 @@
 #include "base/crypto.hpp"
 #include "base/text.hpp"
 #include "reconcile/target.hpp"
+#include "reconcile/topics.hpp"
 #include "spec/schema.hpp"
 #include "spec/service.hpp"
 
@@ -86,6 +87,36 @@ Json credential_body(const CredentialFile& file, const std::string& il_id) {
 }
 
 }  // namespace
+
+const std::string& CreateObject::version() const {
+  return text_of(dig(body, "Labels", spec::label::version));
+}
+
+Transaction object_state_changes(const Catalog& catalog, const swarm::Snapshot& swarm,
+                                 const std::map<std::string, Notes>& notes) {
+  std::map<std::string, ObjectState> states;
+  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config}) {
+    for (const auto& [name, declared] : catalog.declared(kind)) {
+      const std::string key = ObjectVersion{kind, name}.key();
+      const auto noted = notes.find(key);
+      if (find_version(swarm, catalog, {kind, name, declared.version}) != nullptr) {
+        states[key] = {declared.version};
+      } else if (noted != notes.end() && !noted->second.refusal_reason.empty()) {
+        states[key] = {noted->second.version, noted->second.trouble};
+      }
+    }
+  }
+  Transaction changes;
+  const auto& stored = catalog.object_states();
+  for (const auto& [key, state] : stored) {
+    if (!states.contains(key)) changes.erase(topic::object_states, key);
+  }
+  for (const auto& [key, state] : states) {
+    if (!stored.contains(key) || stored.at(key) != state)
+      changes.put(topic::object_states, key, to_text(state));
+  }
+  return changes;
+}
 
 std::vector<const swarm::Object*> spare_credentials(const Catalog& catalog, const swarm::Snapshot& swarm) {
   const std::map<std::string, CredentialFile> wanted = wanted_credentials(catalog);

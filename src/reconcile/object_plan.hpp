@@ -4,14 +4,15 @@
 #include <string>
 #include <variant>
 
-#include "reconcile/catalog.hpp"
-#include "swarm/snapshot.hpp"
+#include "reconcile/view.hpp"
 
 namespace af::reconcile {
 
 struct CreateObject {
   spec::Kind kind;
   Json body;
+
+  const std::string& version() const;
 };
 struct RemoveObject {
   spec::Kind kind;
@@ -27,6 +28,10 @@ using ObjectAction = std::variant<CreateObject, RemoveObject, ForgetRetired>;
 /// A pure function: what is to be done about networks, configs and secrets. Creations are listed under
 /// `ObjectVersion::key` without a version, the rest under their keys in `AFRetired`.
 std::map<std::string, ObjectAction> plan_objects(const Catalog& catalog, const swarm::Snapshot& swarm);
+
+/// What brings `AFObjectStates` up to date; it may have no operations. `notes` are as in a `View`.
+Transaction object_state_changes(const Catalog& catalog, const swarm::Snapshot& swarm,
+                                 const std::map<std::string, Notes>& notes);
 
 /// The secrets that we made for services' credentials, and would not make now.
 std::vector<const swarm::Object*> spare_credentials(const Catalog& catalog, const swarm::Snapshot& swarm);

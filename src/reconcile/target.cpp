@@ -40,17 +40,19 @@ Verdict missing_object(const View& view, spec::Kind kind, const std::string& nam
   const std::string word = lower(spec::name_of(kind));
   Verdict verdict{State::waiting, spec::name_of(kind) + "Missing"};
   const auto notes = view.object_notes.find(ObjectVersion{kind, name}.key());
-  if (notes != view.object_notes.end() && !notes->second.trouble.empty()) {
+  const auto& declared = view.catalog.declared(kind);
+  if (notes != view.object_notes.end() && !notes->second.trouble.empty() && declared.contains(name) &&
+      notes->second.version == declared.at(name).version) {
     if (!notes->second.refusal_reason.empty()) verdict.state = State::failed;
     verdict.message = fmt::format("The {} {} cannot be created: {}.", word, name, notes->second.trouble);
-  } else if (!view.catalog.declared(kind).contains(name)) {
+  } else if (!declared.contains(name)) {
     verdict.message =
         fmt::format("The {} {} does not exist. Apply it, or create it in the swarm.", word, name);
   } else if (kind == spec::Kind::secret) {
     verdict.message =
         fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
   } else if (kind == spec::Kind::config && pins.configs.contains(name) &&
-             pins.configs.at(name) != view.catalog.declared(kind).at(name).version) {
+             pins.configs.at(name) != declared.at(name).version) {
     verdict = {State::failed, verdict.reason,
                fmt::format("The swarm does not have this revision's version of the config {}. Apply the spec "
                            "again for the present one.",

@@ -19,6 +19,7 @@ inline constexpr const char* history = "AFHistory";
 inline constexpr const char* records = "AFRecords";
 inline constexpr const char* versions = "AFVersions";
 inline constexpr const char* retired = "AFRetired";
+inline constexpr const char* object_states = "AFObjectStates";
 inline constexpr const char* claims = "AFClaims";
 inline constexpr const char* roles = "AFRoles";
 inline constexpr const char* events = "AFEvents";

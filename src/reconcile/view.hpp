@@ -24,6 +24,8 @@ struct Notes {
   std::string trouble;
   /// Set once the engine has said no often enough for that to be its answer.
   std::string refusal_reason;
+  /// Of a network, config or secret: the version that those two are about.
+  std::string version;
   /// Empty if the image can be had, else why not. Unset until it has been checked.
   std::optional<std::string> image_problem;
   /// The task whose log was read, and its last lines.

@@ -1,0 +1,27 @@
+"""A wait ends with what was seen, on whichever node it is asked."""
+
+import pytest
+
+from harness import service, until
+
+
+def network(**fields):
+    return {"Kind": "Network", "Name": "back", **fields}
+
+
+@pytest.mark.parametrize("sees_swarm", [True, False])
+def test_a_follower_knows_what_became_of_a_network(make_node, etcd, lab, sees_swarm):
+    leader = make_node("a", etcd.url, engine=lab.host).start()
+    follower = make_node("b", etcd.url, engine=lab.host if sees_swarm else None).start()
+    path = "/_/apply?wait=objects&timeout=20s"
+    answer = follower.request("POST", path, network(IPAM={"Config": [{"Subnet": "nonsense"}]}))
+    assert answer.status == 409 and "cannot be created. The engine says" in answer.json["detail"]
+    assert "network/back Error" in leader.log
+
+    erase = {"op": "delete", "topic": "AFNetworks", "key": "back"}
+    mend = {"op": "put", "topic": "AFNetworks", "key": "back", "value": network()}
+    follower.ok("POST", "/_/txn", {"operations": [erase, mend]})
+    follower.ok("POST", path, network())
+    assert "back" in lab.names("networks")
+    follower.ctl("delete", "Network/back")
+    until(lambda: not leader.ok("GET", "/AFObjectStates/keys"))
