@@ -7,13 +7,14 @@ namespace {
 
 std::string memo_of(const std::vector<Change>& changes) {
   Json memo = Json::array();
-  for (const Change& each : changes) memo.push_back({each.kind, each.name, each.action, each.revision});
+  for (const Change& each : changes)
+    memo.push_back({each.kind, each.name, each.action, each.revision, each.note});
   return dump(memo);
 }
 
 std::vector<Change> changes_in(const std::string& memo) {
   std::vector<Change> changes;
-  for (const Json& each : json_of(memo)) changes.push_back({each[0], each[1], each[2], each[3]});
+  for (const Json& each : json_of(memo)) changes.push_back({each[0], each[1], each[2], each[3], each[4]});
   return changes;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/service.hpp"
 
@@ -40,6 +41,21 @@ Result<Deployment::Item> read_item(std::string_view text, const std::string& sta
     item.text.clear();
   }
   return item;
+}
+
+/// Labels, the stack's among them, are set when an object is made.
+std::string note_on_labels(const Deployment::Item& item, const reconcile::Catalog& catalog) {
+  if (item.kind != Kind::network && item.kind != Kind::config) return {};
+  const auto stored = catalog.declared(item.kind).find(item.name);
+  if (stored == catalog.declared(item.kind).end()) return {};
+  // A faulty document is passed over here, and refused by its hook.
+  auto document = reconcile::read_document(item.kind, item.text, item.name);
+  if (!document) return {};
+  const reconcile::Declared next = reconcile::declared_from(std::move(*document));
+  const bool only_labels = next.version == stored->second.version &&
+                           (next.stack != stored->second.stack ||
+                            dig(next.normal, "Labels") != dig(stored->second.normal, "Labels"));
+  return only_labels ? "in Swarm it keeps the labels that it was made with" : "";
 }
 
 }  // namespace
@@ -90,7 +106,8 @@ Result<Prepared> prepare(const Deployment& deployment, const reconcile::Catalog&
           item.pointer, item.name};
     }
     prepared.transaction.put(reconcile::topic::of(item.kind), item.name, item.text);
-    prepared.changes.push_back({item.kind, item.name, stack == nullptr ? "created" : "changed"});
+    prepared.changes.push_back(
+        {item.kind, item.name, stack == nullptr ? "created" : "changed", 0, note_on_labels(item, catalog)});
   }
   if (!deployment.prune) return prepared;
   std::set<std::pair<Kind, std::string_view>> kept;

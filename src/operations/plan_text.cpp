@@ -51,6 +51,7 @@ Json plan_row(const Context& context, const EventIndex& events, Change change) {
       preview.note = "but it is " + reconcile::summary_of(*status);
     }
   }
+  if (!change.note.empty()) preview.note = change.note;
   Json fields = Json::array();
   for (const spec::Difference& each : preview.fields) {
     fields.push_back({{"field", each.field}, {"from", each.from}, {"to", each.to}});

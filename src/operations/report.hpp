@@ -19,6 +19,8 @@ struct Change {
   /// `created`, `changed`, `unchanged` or `removed`.
   std::string action;
   Revision revision = 0;
+  /// What of it will not reach the swarm; usually empty.
+  std::string note;
 };
 
 struct Patience {

@@ -142,9 +142,10 @@ void report(const Context& context, const ExchangePtr& exchange, const Patience&
   for (const Change& change : changes) {
     const bool is_made_later = change.kind == spec::Kind::network || change.kind == spec::Kind::config;
     if (patience.for_objects && is_made_later && change.action != "removed") objects.push_back(change);
-    texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}}})",
+    texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}{}}})",
                                 name_of(change.kind), json_string(change.name), change.action,
-                                change.revision));
+                                change.revision,
+                                change.note.empty() ? "" : ",\"note\":" + json_string(change.note)));
     if (!patience.until || change.kind != spec::Kind::service) continue;
     goals[change.name] = {change.action == "removed" ? reconcile::Until::gone : *patience.until,
                           change.revision};

@@ -25,3 +25,23 @@ def test_a_follower_knows_what_became_of_a_network(make_node, etcd, lab, sees_sw
     assert "back" in lab.names("networks")
     follower.ctl("delete", "Network/back")
     until(lambda: not leader.ok("GET", "/AFObjectStates/keys"))
+
+
+@pytest.mark.parametrize("document", [network(), {"Kind": "Config", "Name": "page", "Text": "a"}])
+def test_labels_that_do_not_reach_the_swarm_are_noted(afd, document):
+    def notes(path, document):
+        return [change.get("note") for change in afd.ok("POST", path, document)["changes"]]
+
+    assert notes("/_/apply?wait=objects", document) == [None]
+    labelled = {**document, "Labels": {"team": "a"}}
+    assert "keeps the labels" in afd.ctl("diff", "-f", "-", stdin=labelled, code=1).stdout
+    assert "keeps the labels" in notes("/_/apply?wait=objects", labelled)[0]
+    assert notes("/_/apply?wait=objects", labelled) == [None]
+
+
+def test_the_dependent_of_a_failed_service_is_no_success(afd, lab):
+    app = service("app", DependsOn=["db"])
+    assert afd.try_apply(service("db", "exit 1"), app).status == 409
+    answer = afd.request("POST", "/_/apply?wait=running&timeout=1s", app)
+    assert answer.status == 408 and "DependencyFailed" in answer.json["detail"]
+    assert "app" not in lab.names()
