@@ -9,9 +9,10 @@
 namespace af::reconcile {
 
 Transaction foreign_claims(const Catalog& catalog, const swarm::Snapshot& swarm) {
+  constexpr std::size_t most_at_once = 10'000;
   std::map<std::string, Claim> fresh;
   const auto note = [&](std::string key, const Claim& claim) {
-    if (!catalog.is_claimed(key)) fresh.emplace(std::move(key), claim);
+    if (fresh.size() < most_at_once && !catalog.is_claimed(key)) fresh.emplace(std::move(key), claim);
   };
   // Ours need not be told apart: their volumes were claimed with their specs.
   for (const auto& [name, service] : swarm.services) {
