@@ -239,6 +239,18 @@ Result<> check_reach(il::Draft& draft, Kind kind, const std::string& name) {
   return out_of_reach(writer, kind, name, *claim);
 }
 
+Result<> check_not_yet_written(il::Draft& draft, Kind kind, const std::string& name) {
+  if (draft.writer().is_admin()) return {};
+  const EntryPtr stored = draft.get(topic::of(kind), name);
+  if (!stored || stored->revision != draft.revision()) return {};
+  return Error{
+      Code::forbidden,
+      fmt::format(
+          "The {} {} is written and then changed again in one transaction, which only an admin may do.",
+          lower(name_of(kind)), name),
+      "", name};
+}
+
 Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service) {
   const Claim own = claim_of(service);
   const auto moves_from =

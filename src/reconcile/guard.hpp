@@ -13,6 +13,10 @@ namespace af::reconcile {
 /// Before a write to a name is so much as looked at, so that no refusal tells what is stored there.
 Result<> check_reach(il::Draft& draft, spec::Kind kind, const std::string& name);
 
+/// Before a document is replaced or deleted. Only its last form is judged, so one that came and went within
+/// the transaction would leave its claims and rights behind unjudged.
+Result<> check_not_yet_written(il::Draft& draft, spec::Kind kind, const std::string& name);
+
 /// For any writer: the stack `shop` may have claimed `shop_eu_data` before the stack `shop_eu` came.
 Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service);
 

@@ -41,6 +41,7 @@ Pins present_pins(il::Draft& draft, const Json& service, const Pins& before) {
 Result<std::string> write_service(il::Draft& draft, const Operation& operation) {
   if (auto reached = check_reach(draft, Kind::service, operation.key); !reached) return reached.error();
   if (operation.kind != Operation::Kind::put) {
+    if (auto first = check_not_yet_written(draft, Kind::service, operation.key); !first) return first.error();
     if (draft.get(topic::desired, operation.key)) bury(draft, operation.key, "delete");
     return operation.key;
   }
@@ -69,6 +70,7 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
           "/Mode", service->name};
     }
   }
+  if (auto first = check_not_yet_written(draft, Kind::service, service->name); !first) return first.error();
   if (auto own = check_not_forestalled(draft, *service); !own) return own.error();
   revise(draft, *service, operation.value, std::move(controls), "apply");
   return service->name;
@@ -153,6 +155,7 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   };
   if (operation.kind != Operation::Kind::put) {
     if (auto reached = check_reach(draft, kind, operation.key); !reached) return reached.error();
+    if (auto first = check_not_yet_written(draft, kind, operation.key); !first) return first.error();
     retire(operation.key, declared_version(draft, kind, operation.key));
     draft.erase(own_topic, operation.key);
     draft.erase(topic::versions, ObjectVersion{kind, operation.key}.key());
@@ -162,6 +165,7 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   if (!declared) return declared.error();
   const std::string& name = declared->name;
   if (auto reached = check_reach(draft, kind, name); !reached) return reached.error();
+  if (auto first = check_not_yet_written(draft, kind, name); !first) return first.error();
   const EntryPtr stored = draft.get(own_topic, name);
   stake_claim(draft, kind, name, declared->stack);
   if (stored && json_of(stored->value) == json_of(operation.value)) return name;

@@ -508,3 +508,29 @@ def test_a_failed_update_gives_back_no_right_that_it_took(afd):
     assert (web.request("GET", "/Wages/keys").status, web.ok("GET", "/Trips/keys")) == (403, [])
     afd.ctl("rollback", "web")
     assert web.ok("GET", "/Wages/keys") == []
+
+
+def test_a_spec_that_comes_and_goes_in_one_transaction_gains_nothing(il):
+    def put(value, topic="AFDesiredStates"):
+        return {"op": "put", "topic": topic, "key": value["Name"], "value": value}
+
+    ci = il.holder("ci", "--stack", "shop", "--read", "Trips")
+    harmless = service("shop_web", Stack="shop", Topics={"Read": ["Trips"]})
+    ci.post(harmless)
+    delete = {"op": "delete", "topic": "AFDesiredStates", "key": "shop_web"}
+    rollback = {"op": "put", "topic": "AFControls", "key": "shop_web", "value": {"Action": "rollback"}}
+    transactions = [
+        [put(harmful), ending]
+        for harmful in (
+            mounting("unclaimed"),
+            {**harmless, "Stack": "bank"},
+            {**harmless, "Topics": {"Write": ["AF*"]}},
+        )
+        for ending in (delete, put(harmless), rollback)
+    ]
+    page = {"Name": "bank_page", "Stack": "shop", "Text": "a"}
+    transactions.append([put(page, "AFConfigs"), {"op": "delete", "topic": "AFConfigs", "key": "bank_page"}])
+    before = il.contents()
+    statuses = [ci.request("POST", "/_/txn", {"operations": each}).status for each in transactions]
+    assert statuses == [403] * len(transactions) and il.contents() == before
+    ci.ok("POST", "/_/txn", {"operations": [delete, put(harmless)]})
