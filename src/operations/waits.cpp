@@ -65,20 +65,20 @@ gateway::Response ending_of(const Wait& wait, const std::string& changes) {
                           "," + members);
 }
 
-/// None while a declared object is still to be made; else why it will not be, or nothing if it is there.
-std::optional<std::string> refusal_of(const Context& context, const Change& object) {
+/// None while it is still to be made. One that has been deleted meanwhile holds nothing up.
+std::optional<reconcile::ObjectState> state_of(const Context& context, const Change& object) {
   const auto& declared = context.catalog.declared(object.kind);
-  if (!declared.contains(object.name)) return "";
+  if (!declared.contains(object.name)) return reconcile::ObjectState{};
   const std::string& version = declared.at(object.name).version;
   // This node's own sight of the swarm, if it has any, may be ahead of the leader's word.
   if (reconcile::find_version(context.view_of(object.name).swarm, context.catalog,
                               {object.kind, object.name, version}) != nullptr) {
-    return "";
+    return reconcile::ObjectState{version};
   }
   const auto& states = context.catalog.object_states();
   const auto state = states.find(reconcile::ObjectVersion{object.kind, object.name}.key());
   if (state == states.end() || state->second.version != version) return std::nullopt;
-  return state->second.refusal;
+  return state->second;
 }
 
 /// The wait for networks and configs. It polls, as the catalog and the snapshot tell only the reconciler.
@@ -92,12 +92,15 @@ struct ObjectWait {
   Handle timer;
 
   void look() {
-    std::erase_if(missing, [&](const Change& object) { return refusal_of(context, object) == ""; });
+    std::erase_if(missing, [&](const Change& object) {
+      const auto state = state_of(context, object);
+      return state && state->refusal.empty();
+    });
     // Each of these may end the exchange, and this with it.
     if (missing.empty()) return std::exchange(then, {})();
     for (const Change& object : missing) {
-      if (const auto refusal = refusal_of(context, object)) {
-        return give_up(409, "failed", object, "cannot be created. " + *refusal);
+      if (const auto state = state_of(context, object)) {
+        return give_up(409, "failed", object, "cannot be created. " + state->refusal);
       }
     }
     if (context.loop.instant() >= deadline) {
