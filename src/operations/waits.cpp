@@ -65,7 +65,23 @@ gateway::Response ending_of(const Wait& wait, const std::string& changes) {
                           "," + members);
 }
 
-/// Networks and configs have no current state to watch, so the reconciler is asked about them.
+/// None while it is still to be made. One that has been deleted meanwhile holds nothing up.
+std::optional<reconcile::ObjectState> state_of(const Context& context, const Change& object) {
+  const auto& declared = context.catalog.declared(object.kind);
+  if (!declared.contains(object.name)) return reconcile::ObjectState{};
+  const std::string& version = declared.at(object.name).version;
+  // This node's own sight of the swarm, if it has any, may be ahead of the leader's word.
+  if (reconcile::find_version(context.view_of(object.name).swarm, context.catalog,
+                              {object.kind, object.name, version}) != nullptr) {
+    return reconcile::ObjectState{version};
+  }
+  const auto& states = context.catalog.object_states();
+  const auto state = states.find(reconcile::ObjectVersion{object.kind, object.name}.key());
+  if (state == states.end() || state->second.version != version) return std::nullopt;
+  return state->second;
+}
+
+/// The wait for networks and configs. It polls, as the catalog and the snapshot tell only the reconciler.
 struct ObjectWait {
   const Context& context;
   gateway::Exchange& exchange;
@@ -76,21 +92,15 @@ struct ObjectWait {
   Handle timer;
 
   void look() {
-    const std::string none;
-    const reconcile::View view = context.view_of(none);
     std::erase_if(missing, [&](const Change& object) {
-      const auto& declared = context.catalog.declared(object.kind);
-      return !declared.contains(object.name) ||
-             find_version(view.swarm, context.catalog,
-                          reconcile::Retired{object.kind, object.name, declared.at(object.name).version}) !=
-                 nullptr;
+      const auto state = state_of(context, object);
+      return state && state->refusal.empty();
     });
     // Each of these may end the exchange, and this with it.
     if (missing.empty()) return std::exchange(then, {})();
     for (const Change& object : missing) {
-      const auto notes = view.object_notes.find(reconcile::Retired{object.kind, object.name}.key());
-      if (notes != view.object_notes.end() && !notes->second.refusal_reason.empty()) {
-        return give_up(409, "failed", object, "cannot be created. " + notes->second.trouble);
+      if (const auto state = state_of(context, object)) {
+        return give_up(409, "failed", object, "cannot be created. " + state->refusal);
       }
     }
     if (context.loop.instant() >= deadline) {
@@ -135,9 +145,10 @@ void report(const Context& context, const ExchangePtr& exchange, const Patience&
   for (const Change& change : changes) {
     const bool is_made_later = change.kind == spec::Kind::network || change.kind == spec::Kind::config;
     if (patience.for_objects && is_made_later && change.action != "removed") objects.push_back(change);
-    texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}}})",
+    texts.push_back(fmt::format(R"({{"kind":"{}","name":{},"action":"{}","revision":{}{}}})",
                                 name_of(change.kind), json_string(change.name), change.action,
-                                change.revision));
+                                change.revision,
+                                change.note.empty() ? "" : ",\"note\":" + json_string(change.note)));
     if (!patience.until || change.kind != spec::Kind::service) continue;
     goals[change.name] = {change.action == "removed" ? reconcile::Until::gone : *patience.until,
                           change.revision};

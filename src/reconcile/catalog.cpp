@@ -24,7 +24,7 @@ Desired parse_desired(const Entry& entry, Pins pins) {
 Catalog::Catalog(Client& client) : il_id_(client.il_id()) {
   const WatchRequest request{{topic::desired, topic::controls, topic::records, topic::current,
                               topic::networks, topic::configs, topic::secrets, topic::retired, topic::claims,
-                              il::tokens_topic}};
+                              topic::object_states, il::tokens_topic}};
   watch_ = client.watch(request, [this](const Result<Update>& update) { apply(*update); });
 }
 
@@ -70,13 +70,24 @@ std::vector<std::string> Catalog::members_of(const std::string& stack, spec::Kin
 }
 
 bool Catalog::may_share_network(const std::string& name) const {
-  return vouched_.contains(claim_key(spec::name_of(spec::Kind::network), name));
+  const auto claim = claims_.find(claim_key(spec::name_of(spec::Kind::network), name));
+  return claim != claims_.end() && claim->second;
 }
 
 void Catalog::set_contact(Contact contact) {
   if (contact == contact_) return;
   contact_ = std::move(contact);
   if (listener_ && !grants_.empty()) listener_({.objects = true});
+}
+
+bool Catalog::apply_to_claims(const Event& event) {
+  const std::string& key = event.entry->key;
+  if (event.kind != Event::Kind::put) {
+    claims_.erase(key);
+    return false;
+  }
+  const bool is_vouched = key.starts_with("Network/") && parse_claim(event.entry)->vouched;
+  return !std::exchange(claims_[key], is_vouched) && is_vouched;
 }
 
 bool Catalog::apply_to_objects(const Event& event) {
@@ -94,7 +105,7 @@ bool Catalog::apply_to_objects(const Event& event) {
     if (is_put) retired_[key] = event.entry->revision;
     return true;
   }
-  for (const spec::Kind kind : {spec::Kind::network, spec::Kind::config, spec::Kind::secret}) {
+  for (const spec::Kind kind : spec::object_kinds) {
     if (event.topic != topic::of(kind)) continue;
     auto& declared = declared_.at(static_cast<std::size_t>(kind));
     declared.erase(key);
@@ -110,9 +121,12 @@ void Catalog::apply(const Update& update) {
   std::map<std::string, EntryPtr> specs;
   for (const Event& event : update.events) {
     if (event.topic == topic::claims) {
-      const bool is_vouched = event.kind == Event::Kind::put && event.entry->key.starts_with("Network/") &&
-                              parse_claim(event.entry)->vouched;
-      changes.objects |= is_vouched && vouched_.insert(event.entry->key).second;
+      changes.objects |= apply_to_claims(event);
+      continue;
+    }
+    if (event.topic == topic::object_states) {
+      object_states_.erase(event.entry->key);
+      if (event.kind == Event::Kind::put) object_states_[event.entry->key] = parse_object_state(*event.entry);
       continue;
     }
     if (apply_to_objects(event)) {

@@ -67,10 +67,15 @@ class Catalog {
   const std::string* stack_of(spec::Kind kind, const std::string& name) const;
   /// None for an empty `stack`.
   std::vector<std::string> members_of(const std::string& stack, spec::Kind kind) const;
-  /// Revisions by the keys of `AFRetired`.
+  /// Revisions by the keys of `AFRetired`: versions that are no longer declared, and may go once nothing
+  /// needs them. Like a service's tombstone, the key is what permits the removal: a merely unknown object
+  /// stays.
   const std::map<std::string, Revision>& retired() const { return retired_; }
+  /// By `ObjectVersion::key` without the version.
+  const std::map<std::string, ObjectState>& object_states() const { return object_states_; }
   /// Whether a network of this name that others have made will do.
   bool may_share_network(const std::string& name) const;
+  bool is_claimed(const std::string& key) const { return claims_.contains(key); }
   /// By service.
   const std::map<std::string, il::Grant>& grants() const { return grants_; }
 
@@ -79,6 +84,9 @@ class Catalog {
 
  private:
   void apply(const Update& update);
+  /// Returns true if a network is newly vouched for.
+  bool apply_to_claims(const Event& event);
+  /// Returns false for an event of another topic.
   bool apply_to_objects(const Event& event);
 
   std::string il_id_;
@@ -86,9 +94,10 @@ class Catalog {
   std::unordered_map<std::string, std::set<std::string>> dependents_;
   std::array<std::map<std::string, Declared>, 4> declared_;
   std::map<std::string, Revision> retired_;
+  std::map<std::string, ObjectState> object_states_;
   std::map<std::string, il::Grant> grants_;
-  /// Keys of `AFClaims`.
-  std::set<std::string> vouched_;
+  /// Whether it is vouched for, by the keys of `AFClaims`.
+  std::unordered_map<std::string, bool> claims_;
   Contact contact_;
   std::function<void(const Changes&)> listener_;
   Handle watch_;

@@ -19,6 +19,10 @@ Declared declared_from(spec::Document document) {
   return declared;
 }
 
+std::string secret_pointer(const Declared& secret) {
+  return dump({{"Name", secret.name}, {"Stack", secret.stack}, {"Id", secret.version}});
+}
+
 Declared parse_declared(spec::Kind kind, const Entry& entry) {
   const Json written = json_of(entry.value);
   if (kind == spec::Kind::secret) {
@@ -27,13 +31,22 @@ Declared parse_declared(spec::Kind kind, const Entry& entry) {
   return declared_from(*spec::parse_document(kind, written, entry.key));
 }
 
-std::string Retired::key() const {
+std::string ObjectVersion::key() const {
   return spec::name_of(kind) + "/" + name + "/" + version;
 }
 
-Retired Retired::from_key(const std::string& key) {
+ObjectVersion ObjectVersion::from_key(const std::string& key) {
   const std::vector<std::string> parts = split(key, '/');
   return {*spec::kind_of({{"Kind", parts.at(0)}}), parts.at(1), parts.at(2)};
+}
+
+std::string to_text(const ObjectState& state) {
+  return dump({{"Version", state.version}, {"Refusal", state.refusal}});
+}
+
+ObjectState parse_object_state(const Entry& entry) {
+  const Json stored = json_of(entry.value);
+  return {text_of(dig(stored, "Version")), text_of(dig(stored, "Refusal"))};
 }
 
 }  // namespace af::reconcile

@@ -18,19 +18,31 @@ struct Declared {
 };
 
 Declared declared_from(spec::Document document);
+/// The one text that `AFSecrets` takes for this secret.
+std::string secret_pointer(const Declared& secret);
 /// The entry has passed its hook.
 Declared parse_declared(spec::Kind kind, const Entry& entry);
 
-/// A version that is no longer declared, and may go once nothing needs it. Like a service's tombstone,
-/// it is what permits the removal: an object that is merely unknown stays.
-struct Retired {
+/// One version of a network, config or secret; or, with an empty `version`, just its name.
+struct ObjectVersion {
   spec::Kind kind = spec::Kind::network;
   std::string name;
   std::string version;
 
   /// Its key in `AFRetired`; without a version, the key of the declared one in `AFVersions`.
   std::string key() const;
-  static Retired from_key(const std::string& key);
+  static ObjectVersion from_key(const std::string& key);
 };
+
+/// A value of `AFObjectStates`: what became of a declared network or config, for the nodes that do not lead.
+/// One that is still to be made has none.
+struct ObjectState {
+  std::string version;
+  /// Why the engine will not make it; empty if the swarm has it.
+  std::string refusal;
+  bool operator==(const ObjectState&) const = default;
+};
+std::string to_text(const ObjectState& state);
+ObjectState parse_object_state(const Entry& entry);
 
 }  // namespace af::reconcile

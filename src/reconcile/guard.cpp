@@ -10,6 +10,7 @@
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
 #include "spec/privilege.hpp"
+#include "spec/schema.hpp"
 
 namespace af::reconcile {
 namespace {
@@ -29,7 +30,8 @@ Error out_of_reach(const il::Principal& writer, Kind kind, const std::string& na
 
 class Guard {
  public:
-  explicit Guard(il::Draft& draft) : draft_(draft), writer_(draft.writer()) {}
+  Guard(il::Draft& draft, std::set<std::int64_t> own_ports)
+      : draft_(draft), writer_(draft.writer()), own_ports_(std::move(own_ports)) {}
 
   Result<> check_service(const std::string& name) {
     if (draft_.get(topic::roles, name)) return refusal(name, "holds a role, so only an admin may write it");
@@ -140,8 +142,20 @@ class Guard {
     return {};
   }
 
+  /// Whoever publishes afd's port is sent its clients' tokens.
+  Result<> check_ports(const spec::Document& service) const {
+    for (const Json& port : dig(service.normal, "EndpointSpec", "Ports")) {
+      const std::int64_t published = integer_of(dig(port, "PublishedPort"));
+      if (!own_ports_.contains(published)) continue;
+      return refusal(service.name,
+                     fmt::format("has EndpointSpec.Ports.PublishedPort {}, which is afd's own", published));
+    }
+    return {};
+  }
+
   Result<> check_spec(const spec::Document& service, bool is_new) {
     if (auto allowed = check_fields(service); !allowed) return allowed;
+    if (auto allowed = check_ports(service); !allowed) return allowed;
     if (auto allowed = check_rights_given(service); !allowed) return allowed;
     const Claim holder = claim_of(service);
     for (const auto& [sort, name] : things_used_by(service.normal)) {
@@ -151,10 +165,16 @@ class Guard {
       const std::optional<Claim> claim =
           counts_before ? before : parse_claim(draft_.get(topic::claims, claim_key(sort, name)));
       const std::string uses = fmt::format("uses the {} {}, ", lower(sort), quote(name));
+      if (before && before->foreign) {
+        return refusal(service.name,
+                       uses +
+                           "which a service has had that this IL does not manage. Only an admin may adopt "
+                           "that service, or be the first to use the volume here");
+      }
       if (claim != holder) {
         return refusal(service.name, uses + "which belongs to " + holder_text(claim.value_or(Claim{})));
       }
-      if (sort != "Volume" && !is_declared(*spec::kind_of({{"Kind", sort}}), name, is_new)) {
+      if (sort != volume_sort && !is_declared(*spec::kind_of({{"Kind", sort}}), name, is_new)) {
         return refusal(
             service.name,
             uses +
@@ -168,6 +188,21 @@ class Guard {
       if (!was_own && !name.starts_with(prefix_for(holder))) {
         return refusal(service.name, uses + "whose name must begin with " + quote(prefix_for(holder)));
       }
+      if (was_own || sort != volume_sort) continue;
+      if (const std::string other = closer_stack(name, holder); !other.empty()) {
+        return refusal(service.name,
+                       uses + fmt::format("whose name is one of the stack {}. Give it another", other));
+      }
+    }
+    return {};
+  }
+
+  /// A stack beyond the writer's reach that begins the name, and more of it than the holder does; or nothing.
+  std::string closer_stack(const std::string& name, const Claim& holder) {
+    for (std::size_t end = name.find('_', prefix_for(holder).size()); end <= spec::longest_object_name;
+         end = name.find('_', end + 1)) {
+      const Claim other{name.substr(0, end)};
+      if (claim_before(stack_sort, other.stack) && !reaches(writer_, name, other)) return other.stack;
     }
     return {};
   }
@@ -178,6 +213,7 @@ class Guard {
 
   il::Draft& draft_;
   const il::Principal& writer_;
+  std::set<std::int64_t> own_ports_;
   std::set<std::pair<std::string, std::string>> removed_;
 };
 
@@ -203,6 +239,18 @@ Result<> check_reach(il::Draft& draft, Kind kind, const std::string& name) {
   return out_of_reach(writer, kind, name, *claim);
 }
 
+Result<> check_not_yet_written(il::Draft& draft, Kind kind, const std::string& name) {
+  if (draft.writer().is_admin()) return {};
+  const EntryPtr stored = draft.get(topic::of(kind), name);
+  if (!stored || stored->revision != draft.revision()) return {};
+  return Error{
+      Code::forbidden,
+      fmt::format(
+          "The {} {} is written and then changed again in one transaction, which only an admin may do.",
+          lower(name_of(kind)), name),
+      "", name};
+}
+
 Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service) {
   const Claim own = claim_of(service);
   const auto moves_from =
@@ -222,9 +270,9 @@ Result<> check_not_forestalled(il::Draft& draft, const spec::Document& service) 
   return {};
 }
 
-Result<> guard_changes(il::Draft& draft) {
+Result<> guard_changes(il::Draft& draft, const OwnPorts& own_ports) {
   if (draft.writer().is_admin()) return {};
-  Guard guard(draft);
+  Guard guard(draft, own_ports ? own_ports() : std::set<std::int64_t>{});
   for (const Event& event : draft.events()) {
     for (const Kind kind : spec::all_kinds) {
       if (event.topic != topic::of(kind)) continue;

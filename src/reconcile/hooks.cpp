@@ -11,7 +11,7 @@
 #include "reconcile/guard.hpp"
 #include "reconcile/revise.hpp"
 #include "reconcile/topics.hpp"
-#include "reconcile/trial.hpp"
+#include "reconcile/visibility.hpp"
 #include "spec/service.hpp"
 
 namespace af::reconcile {
@@ -41,6 +41,7 @@ Pins present_pins(il::Draft& draft, const Json& service, const Pins& before) {
 Result<std::string> write_service(il::Draft& draft, const Operation& operation) {
   if (auto reached = check_reach(draft, Kind::service, operation.key); !reached) return reached.error();
   if (operation.kind != Operation::Kind::put) {
+    if (auto first = check_not_yet_written(draft, Kind::service, operation.key); !first) return first.error();
     if (draft.get(topic::desired, operation.key)) bury(draft, operation.key, "delete");
     return operation.key;
   }
@@ -69,6 +70,7 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
           "/Mode", service->name};
     }
   }
+  if (auto first = check_not_yet_written(draft, Kind::service, service->name); !first) return first.error();
   if (auto own = check_not_forestalled(draft, *service); !own) return own.error();
   revise(draft, *service, operation.value, std::move(controls), "apply");
   return service->name;
@@ -79,7 +81,8 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
 void roll_users(il::Draft& draft) {
   std::map<std::string, std::string> fresh;
   for (const Event& event : draft.events()) {
-    if (event.topic != topic::versions || Retired::from_key(event.entry->key).kind == Kind::network) continue;
+    if (event.topic != topic::versions || ObjectVersion::from_key(event.entry->key).kind == Kind::network)
+      continue;
     const EntryPtr version = draft.get(topic::versions, event.entry->key);
     if (version) fresh[version->key] = text_of(json_of(version->value));
   }
@@ -92,7 +95,7 @@ void roll_users(il::Draft& draft) {
     std::vector<std::string> causes;
     for (const Kind kind : {Kind::config, Kind::secret}) {
       for (const std::string& name : spec::references(service->normal, kind)) {
-        const auto version = fresh.find(Retired{kind, name}.key());
+        const auto version = fresh.find(ObjectVersion{kind, name}.key());
         if (version == fresh.end() ||
             std::exchange(versions_in(controls.pins, kind)[name], version->second) == version->second) {
           continue;
@@ -104,19 +107,18 @@ void roll_users(il::Draft& draft) {
   }
 }
 
-Result<> finish_transaction(il::Draft& draft) {
+Result<> finish_transaction(const OwnPorts& own_ports, il::Draft& draft) {
   roll_users(draft);
-  if (auto allowed = guard_changes(draft); !allowed) return allowed;
+  if (auto allowed = guard_changes(draft, own_ports); !allowed) return allowed;
   return refuse_cycles(draft);
 }
 
 /// Only a pointer into Swarm may be stored, so that no value lands in a topic by mistake.
 Result<Declared> read_secret_pointer(const Operation& put) {
   const Json written = json_of(put.value);
-  const Declared secret{text_of(dig(written, "Name")), text_of(dig(written, "Stack")),
-                        text_of(dig(written, "Id"))};
-  if (put.value != dump({{"Name", put.key}, {"Stack", secret.stack}, {"Id", secret.version}}) ||
-      secret.version.empty() || put.key.empty() || !is_word(secret.version, "") || !is_word(put.key, "-_.")) {
+  const Declared secret{put.key, text_of(dig(written, "Stack")), text_of(dig(written, "Id"))};
+  if (put.value != secret_pointer(secret) || secret.version.empty() || put.key.empty() ||
+      !is_word(secret.version, "") || !is_word(put.key, "-_.")) {
     return Error{Code::invalid,
                  "A secret's value does not belong in a topic. Send it to /_/secrets/NAME or /_/apply."};
   }
@@ -133,9 +135,9 @@ Result<Declared> read_declared(Kind kind, const Operation& put) {
 /// A deleted network of this name, with other settings, stays for its users, and so keeps the name.
 bool is_old_network_in_use(il::Draft& draft, const Declared& network) {
   const auto is_other = [&](const EntryPtr& entry) {
-    return Retired::from_key(entry->key).version != network.version;
+    return ObjectVersion::from_key(entry->key).version != network.version;
   };
-  if (std::ranges::none_of(draft.list(topic::retired, Retired{Kind::network, network.name}.key()),
+  if (std::ranges::none_of(draft.list(topic::retired, ObjectVersion{Kind::network, network.name}.key()),
                            is_other)) {
     return false;
   }
@@ -149,19 +151,21 @@ bool is_old_network_in_use(il::Draft& draft, const Declared& network) {
 Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& operation) {
   const char* const own_topic = topic::of(kind);
   const auto retire = [&](const std::string& name, const std::string& version) {
-    if (!version.empty()) draft.put(topic::retired, Retired{kind, name, version}.key(), "{}");
+    if (!version.empty()) draft.put(topic::retired, ObjectVersion{kind, name, version}.key(), "{}");
   };
   if (operation.kind != Operation::Kind::put) {
     if (auto reached = check_reach(draft, kind, operation.key); !reached) return reached.error();
+    if (auto first = check_not_yet_written(draft, kind, operation.key); !first) return first.error();
     retire(operation.key, declared_version(draft, kind, operation.key));
     draft.erase(own_topic, operation.key);
-    draft.erase(topic::versions, Retired{kind, operation.key}.key());
+    draft.erase(topic::versions, ObjectVersion{kind, operation.key}.key());
     return operation.key;
   }
   const auto declared = read_declared(kind, operation);
   if (!declared) return declared.error();
   const std::string& name = declared->name;
   if (auto reached = check_reach(draft, kind, name); !reached) return reached.error();
+  if (auto first = check_not_yet_written(draft, kind, name); !first) return first.error();
   const EntryPtr stored = draft.get(own_topic, name);
   stake_claim(draft, kind, name, declared->stack);
   if (stored && json_of(stored->value) == json_of(operation.value)) return name;
@@ -176,8 +180,8 @@ Result<std::string> write_object(Kind kind, il::Draft& draft, const Operation& o
   draft.put(own_topic, name, operation.value);
   if (before == declared->version) return name;
   retire(name, before);
-  draft.erase(topic::retired, Retired{kind, name, declared->version}.key());
-  draft.put(topic::versions, Retired{kind, name}.key(), json_string(declared->version));
+  draft.erase(topic::retired, ObjectVersion{kind, name, declared->version}.key());
+  draft.put(topic::versions, ObjectVersion{kind, name}.key(), json_string(declared->version));
   return name;
 }
 
@@ -210,22 +214,6 @@ Result<std::string> write_role(il::Draft& draft, const Operation& operation) {
   return name;
 }
 
-/// For a topic whose keys begin with a name of this kind.
-auto shows_keys(Kind kind) {
-  return [kind](const il::State& state, const il::Principal& principal, const std::string& key,
-                const Entry*) { return shows_name(state, principal, kind, key.substr(0, key.find('/'))); };
-}
-
-bool shows_event(const il::State& state, const il::Principal& principal, const std::string&,
-                 const Entry* line) {
-  if (line == nullptr || line->value.empty()) return true;
-  // A service is there by its name, and anything else as KIND/NAME.
-  const std::vector<std::string> parts = split(text_of(dig(json_of(line->value), "Name")), '/');
-  const auto kind = parts.size() == 1 ? Kind::service : spec::kind_of({{"Kind", parts[0]}});
-  return kind && state.get(topic::claims, claim_key(spec::name_of(*kind), parts.back())) &&
-         shows_name(state, principal, *kind, parts.back());
-}
-
 Result<std::string> write_test_result(il::Draft& draft, const Operation& operation) {
   const bool is_put = operation.kind == Operation::Kind::put;
   if (operation.key.empty() || !(draft.writer().is_admin() || operation.key.starts_with("scenario/"))) {
@@ -237,20 +225,11 @@ Result<std::string> write_test_result(il::Draft& draft, const Operation& operati
   return operation.key;
 }
 
-/// A result has the last lines of logs, so a token that is held sees only its services' and its own.
-bool shows_test_result(const il::State& state, const il::Principal& principal, const std::string& key,
-                       const Entry* result) {
-  if (const std::string prefix = trial_key(""); key.starts_with(prefix)) {
-    return shows_name(state, principal, Kind::service, key.substr(prefix.size()));
-  }
-  return result == nullptr || result->writer == principal.name;
-}
-
 }  // namespace
 
-il::Rules rules() {
-  il::Rules rules{.finish = finish_transaction};
-  const auto shows = shows_keys(Kind::service);
+il::Rules rules(OwnPorts own_ports) {
+  il::Rules rules{.finish = std::bind_front(finish_transaction, std::move(own_ports))};
+  const auto shows = std::bind_front(shows_key, Kind::service);
   rules.topics = {
       {.config = {.name = topic::desired, .key_field = "Name"},
        .aliases = {topic::desired_alias},
@@ -264,16 +243,17 @@ il::Rules rules() {
       {.config = {topic::history}, .read_only = true, .shows = shows},
       {.config = {topic::events}, .read_only = true, .shows = shows_event},
       {.config = {.name = topic::leader, .persistent = false}, .read_only = true},
+      {.config = {.name = topic::object_states, .persistent = false}, .read_only = true},
       {.config = {topic::test_results}, .hook = write_test_result, .shows = shows_test_result},
       {.config = {topic::roles},
        .hook = write_role,
        .admin_only = true,
        .seed = {{"persistence_service", backup_role}}},
   };
-  for (const Kind kind : {Kind::network, Kind::config, Kind::secret}) {
+  for (const Kind kind : spec::object_kinds) {
     rules.topics.push_back({.config = {.name = topic::of(kind), .key_field = "Name"},
                             .hook = std::bind_front(write_object, kind),
-                            .shows = shows_keys(kind)});
+                            .shows = std::bind_front(shows_key, kind)});
   }
   for (const char* name : {topic::records, topic::versions, topic::retired, topic::claims}) {
     rules.topics.push_back({.config = {name}, .read_only = true});

@@ -12,7 +12,7 @@
 
 namespace af::reconcile {
 
-/// Carries out `plan_objects`.
+/// Carries out `plan_objects`, and stores `object_state_changes` and `foreign_claims`.
 class ObjectKeeper {
  public:
   ObjectKeeper(Loop& loop, Client& client, Writer& engine, const Catalog& catalog, swarm::Observer& observer,
@@ -35,6 +35,8 @@ class ObjectKeeper {
 
  private:
   void pass();
+  void claim_foreign();
+  void publish_states();
   void create_next();
   void carry_out(const std::string& key, const ObjectAction& action);
   void finish(const std::string& key, const swarm::Fault* fault);
@@ -54,6 +56,9 @@ class ObjectKeeper {
   std::map<std::string, Notes> notes_;
   bool has_spare_credentials_ = false;
   bool leads_ = false;
+  bool is_publishing_ = false;
+  bool is_claiming_ = false;
+  Handle next_claims_;
   Handle timer_;
   Instant due_ = Instant::max();
   Lifetime lifetime_;

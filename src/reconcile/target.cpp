@@ -31,7 +31,7 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
     // An old version of a config or secret may have the plain name. It is not what that name means now.
     const std::string& version = kind == spec::Kind::secret ? object.id : object.version;
     const bool is_old = kind != spec::Kind::network && object.owner == il_id &&
-                        view.catalog.retired().contains(Retired{kind, name, version}.key());
+                        view.catalog.retired().contains(ObjectVersion{kind, name, version}.key());
     return (object.name == name || object.id == name) && !is_old;
   });
 }
@@ -39,18 +39,20 @@ const swarm::Object* find_object(const View& view, spec::Kind kind, const std::s
 Verdict missing_object(const View& view, spec::Kind kind, const std::string& name, const Pins& pins) {
   const std::string word = lower(spec::name_of(kind));
   Verdict verdict{State::waiting, spec::name_of(kind) + "Missing"};
-  const auto notes = view.object_notes.find(Retired{kind, name}.key());
-  if (notes != view.object_notes.end() && !notes->second.trouble.empty()) {
+  const auto notes = view.object_notes.find(ObjectVersion{kind, name}.key());
+  const auto& declared = view.catalog.declared(kind);
+  if (notes != view.object_notes.end() && !notes->second.trouble.empty() && declared.contains(name) &&
+      notes->second.version == declared.at(name).version) {
     if (!notes->second.refusal_reason.empty()) verdict.state = State::failed;
     verdict.message = fmt::format("The {} {} cannot be created: {}.", word, name, notes->second.trouble);
-  } else if (!view.catalog.declared(kind).contains(name)) {
+  } else if (!declared.contains(name)) {
     verdict.message =
         fmt::format("The {} {} does not exist. Apply it, or create it in the swarm.", word, name);
   } else if (kind == spec::Kind::secret) {
     verdict.message =
         fmt::format("The swarm does not have the value of the secret {}. Apply the secret again.", name);
   } else if (kind == spec::Kind::config && pins.configs.contains(name) &&
-             pins.configs.at(name) != view.catalog.declared(kind).at(name).version) {
+             pins.configs.at(name) != declared.at(name).version) {
     verdict = {State::failed, verdict.reason,
                fmt::format("The swarm does not have this revision's version of the config {}. Apply the spec "
                            "again for the present one.",
@@ -64,7 +66,7 @@ Verdict missing_object(const View& view, spec::Kind kind, const std::string& nam
 std::string volume_variable(std::string_view source) {
   std::string name = "AF_VOLUME_";
   source.remove_prefix(std::min(source.size(), source.find_first_not_of('/')));
-  for (const char c : source) name += is_word({&c, 1}, "") ? static_cast<char>(std::toupper(c)) : '_';
+  for (const char c : upper(source)) name += is_word({&c, 1}, "") ? c : '_';
   return name;
 }
 
@@ -117,7 +119,7 @@ std::optional<Verdict> add_credentials(const View& view, const il::Grant& grant,
   for (const CredentialFile& file : credential_files(contact, grant)) {
     const swarm::Object* secret = find_version(view.swarm, view.catalog, file.version);
     if (secret == nullptr) {
-      const auto notes = view.object_notes.find(Retired{file.version.kind, file.version.name}.key());
+      const auto notes = view.object_notes.find(ObjectVersion{file.version.kind, file.version.name}.key());
       const std::string trouble = notes != view.object_notes.end() ? notes->second.trouble : "";
       return Verdict{State::waiting, "CredentialsMissing",
                      "It waits for its credentials to be stored in the swarm" +
@@ -152,7 +154,7 @@ bool stays_with_volumes(const Json& service) {
 }
 
 const swarm::Object* find_version(const swarm::Snapshot& swarm, const Catalog& catalog,
-                                  const Retired& version) {
+                                  const ObjectVersion& version) {
   const std::string& il_id = catalog.il_id();
   const bool is_secret = version.kind == spec::Kind::secret && !is_credential(version.name);
   return swarm.find_object(

@@ -24,6 +24,8 @@ struct Notes {
   std::string trouble;
   /// Set once the engine has said no often enough for that to be its answer.
   std::string refusal_reason;
+  /// Of a network, config or secret: the version that those two are about.
+  std::string version;
   /// Empty if the image can be had, else why not. Unset until it has been checked.
   std::optional<std::string> image_problem;
   /// The task whose log was read, and its last lines.
@@ -39,7 +41,7 @@ struct View {
   /// If set, `swarm` is out of date.
   const std::optional<swarm::Fault>& engine_fault;
   const Notes& notes;
-  /// Why declared networks and configs could not be made, by `Retired::key` without the version.
+  /// Why declared networks and configs could not be made, by `ObjectVersion::key` without the version.
   const std::map<std::string, Notes>& object_notes;
   Time now;
   /// When the service's tasks were last known to be as `swarm` has them.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "spec/schema.hpp"
 
 namespace af::spec {
 namespace {
@@ -18,6 +19,10 @@ Json& member_like(Json& object, const std::string& name) {
     }
   }
   return object[name];
+}
+
+bool is_named_volume(const Json& mount) {
+  return text_of(dig(mount, "Type")) == "volume" && mount.contains("Source");
 }
 
 Json& spec_in(Json& written) {
@@ -72,13 +77,11 @@ const std::string& image_of(const Json& service) {
 }
 
 Duration monitor_period(const Json& service) {
-  const Json& written = dig(service, "UpdateConfig", "Monitor");
-  return written.is_null() ? std::chrono::seconds(5) : Duration(integer_of(written));
+  return Duration(integer_of(dig(service, "UpdateConfig", "Monitor"), usual_monitor_period.count()));
 }
 
 Duration progress_deadline(const Json& service) {
-  const Json& written = dig(service, "ProgressDeadline");
-  return written.is_null() ? std::chrono::minutes(10) : Duration(integer_of(written));
+  return Duration(integer_of(dig(service, "ProgressDeadline"), usual_progress_deadline.count()));
 }
 
 std::vector<std::string> references(const Json& service, Kind kind) {
@@ -96,6 +99,14 @@ std::vector<std::string> references(const Json& service, Kind kind) {
   return names;
 }
 
+std::vector<std::string> named_volumes(const Json& service) {
+  std::vector<std::string> names;
+  for (const Json& mount : dig(container_of(service), "Mounts")) {
+    if (is_named_volume(mount)) names.push_back(text_of(mount["Source"]));
+  }
+  return names;
+}
+
 std::vector<std::string> local_volumes(const Json& service) {
   std::vector<std::string> names;
   for (const Json& mount : dig(container_of(service), "Mounts")) {
@@ -105,7 +116,7 @@ std::vector<std::string> local_volumes(const Json& service) {
     const std::string& type = text_of(dig(driver, "Options", "type"));
     const bool shared =
         !(driver_name.empty() || driver_name == "local") || type.starts_with("nfs") || type == "cifs";
-    if (dig(mount, "Type") == "volume" && mount.contains("Source") && !shared) {
+    if (is_named_volume(mount) && !shared) {
       names.push_back(text_of(mount["Source"]));
     }
   }

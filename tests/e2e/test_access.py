@@ -435,3 +435,102 @@ def test_watchers_that_stop_reading_delay_nobody_and_are_told_to_list_again(il):
         pass
     assert kind == "list-again"
     assert time.monotonic() - began < 8, "the stream stood still until its next heartbeat"
+
+
+def mounting(volume, name="shop_web", stack="shop"):
+    return service(name, Stack=stack, container={"Mounts": [{"Source": volume, "Target": "/data"}]})
+
+
+def test_the_volumes_of_services_that_nobody_has_adopted_are_out_of_reach(afd, lab):
+    def refusal(holder, spec):
+        answer = holder.request("POST", "/_/plan", [spec])
+        assert answer.status in (200, 403), answer
+        return answer.json.get("detail", "")
+
+    for stack, volume in (("shop_eu", "shop_eu_data"), ("shop", "shop_old"), ("shop", "shop_us_data")):
+        label, mount = f"com.docker.stack.namespace={stack}", f"source={volume},target=/data"
+        flags = ("--detach", "--no-resolve-image", "--replicas", "0", "--label", label, "--mount", mount)
+        lab.docker("service", "create", *flags, "--name", f"{volume}_user", IMAGE)
+    shop, europe, america = (afd.holder(each, "--stack", each) for each in ("shop", "shop_eu", "shop_us"))
+    until(lambda: refusal(america, mounting("shop_us_data", "shop_us_web", "shop_us")))
+    for volume in ("shop_eu_data", "shop_old"):
+        assert "does not manage" in refusal(shop, mounting(volume))
+    assert "the stack shop_eu" in refusal(shop, mounting("shop_eu_unmounted"))
+    assert not refusal(shop, mounting("shop_db_data"))
+
+    afd.ctl("adopt", "--stack", "shop_eu")
+    assert "belongs to the stack shop_eu" in refusal(shop, mounting("shop_eu_data"))
+    for volume in ("shop_eu_data", "shop_eu_unmounted"):
+        assert not refusal(europe, mounting(volume, "shop_eu_web", "shop_eu"))
+
+    lab.docker("service", "rm", "shop_old_user")
+    afd.kill()
+    shop = afd.start().using(shop.token)
+    assert "does not manage" in refusal(shop, mounting("shop_old"))
+    afd.post(mounting("shop_old"))
+    shop.post(mounting("shop_old", "shop_second"))
+
+
+def assert_may_not_publish(afd, *ports):
+    ci = afd.holder("ci", "--stack", "shop")
+
+    def publishing(port, mode="ingress"):
+        ports = [{"TargetPort": 80, "PublishedPort": port, "PublishMode": mode}]
+        return service("shop_web", Stack="shop", EndpointSpec={"Ports": ports})
+
+    for port in ports:
+        for mode in ("ingress", "host"):
+            answer = ci.request("POST", "/_/apply", publishing(port, mode))
+            assert answer.status == 403 and f"PublishedPort {port}" in answer.json["detail"]
+    afd.post(publishing(ports[0]))
+    afd.post(publishing(8080))
+    assert ci.request("POST", "/_/services/shop_web/rollback").status == 403
+    ci.post(publishing(8081))
+
+
+def test_only_an_admin_publishes_the_ports_that_afd_was_given(make_afd):
+    afd = make_afd("--no-reconcile", "--advertise", "il.example:7481").start()
+    assert_may_not_publish(afd, afd.port, 7481, 7480)
+
+
+def test_only_an_admin_publishes_the_port_of_another_node(nodes):
+    until(lambda: len(nodes[0].ok("GET", "/_/cluster")["Members"]) == len(nodes))
+    assert_may_not_publish(nodes[0], *(node.port for node in nodes))
+
+
+def test_a_failed_update_gives_back_no_right_that_it_took(afd):
+    for topic in ("Trips", "Wages"):
+        afd.ok("PUT", f"/internalTopics/values/{topic}", {})
+    afd.apply(service("web", Topics={"Read": ["Trips", "Wages"]}))
+    web = as_service(afd, "web")
+    (state,) = afd.try_apply(service("web", "exit 1", Topics={"Read": ["Trips"]})).json["states"]
+    assert state["State"] == "RolledBack" and "Topics of the desired one" in " ".join(state["Warnings"])
+    assert (web.request("GET", "/Wages/keys").status, web.ok("GET", "/Trips/keys")) == (403, [])
+    afd.ctl("rollback", "web")
+    assert web.ok("GET", "/Wages/keys") == []
+
+
+def test_a_spec_that_comes_and_goes_in_one_transaction_gains_nothing(il):
+    def put(value, topic="AFDesiredStates"):
+        return {"op": "put", "topic": topic, "key": value["Name"], "value": value}
+
+    ci = il.holder("ci", "--stack", "shop", "--read", "Trips")
+    harmless = service("shop_web", Stack="shop", Topics={"Read": ["Trips"]})
+    ci.post(harmless)
+    delete = {"op": "delete", "topic": "AFDesiredStates", "key": "shop_web"}
+    rollback = {"op": "put", "topic": "AFControls", "key": "shop_web", "value": {"Action": "rollback"}}
+    transactions = [
+        [put(harmful), ending]
+        for harmful in (
+            mounting("unclaimed"),
+            {**harmless, "Stack": "bank"},
+            {**harmless, "Topics": {"Write": ["AF*"]}},
+        )
+        for ending in (delete, put(harmless), rollback)
+    ]
+    page = {"Name": "bank_page", "Stack": "shop", "Text": "a"}
+    transactions.append([put(page, "AFConfigs"), {"op": "delete", "topic": "AFConfigs", "key": "bank_page"}])
+    before = il.contents()
+    statuses = [ci.request("POST", "/_/txn", {"operations": each}).status for each in transactions]
+    assert statuses == [403] * len(transactions) and il.contents() == before
+    ci.ok("POST", "/_/txn", {"operations": [delete, put(harmless)]})
