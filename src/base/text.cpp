@@ -90,6 +90,10 @@ bool is_word(std::string_view text, std::string_view others) {
       text, [&](char c) { return is_alphanumeric(c) || others.find(c) != std::string_view::npos; });
 }
 
+bool has_control_character(std::string_view text) {
+  return std::ranges::any_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; });
+}
+
 bool is_utf8(std::string_view text) {
   for (const auto* at = text.begin(); at != text.end();) {
     if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, text.end()))) return false;

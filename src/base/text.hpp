@@ -21,6 +21,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 /// True if `text` has only ASCII letters, digits and characters of `others`.
 bool is_word(std::string_view text, std::string_view others);
+/// Of ASCII.
+bool has_control_character(std::string_view text);
 bool is_utf8(std::string_view text);
 
 /// Replaces control characters and bytes that are not UTF-8, so that the text cannot steer a terminal

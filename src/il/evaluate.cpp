@@ -18,8 +18,7 @@ Result<> check_key(const std::string& key) {
   if (key.size() > limit::key_bytes) {
     return Error{Code::too_large, fmt::format("A key may have up to {} bytes.", limit::key_bytes)};
   }
-  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; };
-  if (std::ranges::any_of(key, is_control) || !is_utf8(key) || key == "." || key == "..") {
+  if (has_control_character(key) || !is_utf8(key) || key == "." || key == "..") {
     return Error{Code::invalid,
                  quote(key) + R"( is no key: use UTF-8 without control characters, and not "." or "..".)"};
   }

@@ -18,8 +18,7 @@ std::optional<std::string> name_in(std::string_view text, std::size_t longest) {
   if (text.size() > 6 * longest + 2) return std::nullopt;
   const Json value = json_of(text);
   const std::string name = value.is_number_integer() ? dump(value) : text_of(value);
-  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; };
-  if (name.empty() || name.size() > longest || std::ranges::any_of(name, is_control)) return std::nullopt;
+  if (name.empty() || name.size() > longest || has_control_character(name)) return std::nullopt;
   return name;
 }
 

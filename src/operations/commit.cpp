@@ -7,8 +7,9 @@ namespace {
 
 std::string memo_of(const std::vector<Change>& changes) {
   Json memo = Json::array();
-  for (const Change& each : changes)
+  for (const Change& each : changes) {
     memo.push_back({each.kind, each.name, each.action, each.revision, each.note});
+  }
   return dump(memo);
 }
 

@@ -154,8 +154,7 @@ void report(const Context& context, const ExchangePtr& exchange, const Patience&
                           change.revision};
   }
   const std::string listed = "[" + join(texts, ",") + "]";
-  const Instant deadline =
-      context.loop.instant() + std::min<Duration>(patience.timeout, std::chrono::hours(24 * 365));
+  const Instant deadline = context.loop.instant() + std::min<Duration>(patience.timeout, for_ever);
   const auto then = [&loop = context.loop, exchange, goals = std::move(goals), listed, deadline,
                      waits = patience.until.has_value()] {
     if (!waits) return exchange->reply({.body = "{\"changes\":" + listed + "}"});

@@ -155,10 +155,11 @@ class Service {
       follower.writer().checkpoint();
       reached = follower.writer().origin().cursor;
     }
-    // After `afd restore`, the IL has what the operator wanted of the backup.
+    // After `afd restore`, the IL has what the operator wanted of the backup. The note stays, so it
+    // says nothing of a set that was written to later.
     const auto restored = il_.get(il::backups_topic, backup::restored_key);
     const bool was_restored = restored && dig(json_of((*restored)->value), "Epoch") != last.cursor.epoch &&
-                              il_.il_id() == last.il_id;
+                              (*restored)->time >= last.time && il_.il_id() == last.il_id;
     const bool is_earlier_state = !reason.has_diverged && last.cursor.epoch == reached.epoch &&
                                   last.cursor.revision <= reached.revision;
     is_verified_ = true;

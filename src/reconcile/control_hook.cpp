@@ -78,8 +78,9 @@ std::optional<Json> revision_to_restore(il::Draft& draft, const Edit& edit, Revi
 }
 
 Result<> roll_back(il::Draft& draft, Edit& edit, Revision wanted) {
-  if (auto first = check_not_yet_written(draft, spec::Kind::service, edit.service.name); !first)
+  if (auto first = check_not_yet_written(draft, spec::Kind::service, edit.service.name); !first) {
     return first.error();
+  }
   const auto past = revision_to_restore(draft, edit, wanted);
   if (!past) {
     const std::string which =

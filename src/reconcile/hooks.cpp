@@ -81,8 +81,9 @@ Result<std::string> write_service(il::Draft& draft, const Operation& operation) 
 void roll_users(il::Draft& draft) {
   std::map<std::string, std::string> fresh;
   for (const Event& event : draft.events()) {
-    if (event.topic != topic::versions || ObjectVersion::from_key(event.entry->key).kind == Kind::network)
+    if (event.topic != topic::versions || ObjectVersion::from_key(event.entry->key).kind == Kind::network) {
       continue;
+    }
     const EntryPtr version = draft.get(topic::versions, event.entry->key);
     if (version) fresh[version->key] = text_of(json_of(version->value));
   }

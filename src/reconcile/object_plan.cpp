@@ -112,8 +112,9 @@ Transaction object_state_changes(const Catalog& catalog, const swarm::Snapshot& 
     if (!states.contains(key)) changes.erase(topic::object_states, key);
   }
   for (const auto& [key, state] : states) {
-    if (!stored.contains(key) || stored.at(key) != state)
+    if (!stored.contains(key) || stored.at(key) != state) {
       changes.put(topic::object_states, key, to_text(state));
+    }
   }
   // The rest follows in the next pass.
   if (changes.operations.size() > limit::operations / 2) changes.operations.resize(limit::operations / 2);

@@ -60,9 +60,12 @@ std::string to_text(const Stamp& stamp) {
 }
 
 Stamp parse_stamp(std::string_view text) {
+  if (text.empty()) return {};
   const std::vector<std::string> parts = split(text, '-');
-  return {parse_number<std::int64_t>(parts.front()).value_or(0),
-          parse_number<Revision>(parts.back()).value_or(0)};
+  const auto time = parse_number<std::int64_t>(parts.front());
+  const auto revision = parse_number<Revision>(parts.back());
+  if (parts.size() == 2 && time && revision) return {*time, *revision};
+  return {std::numeric_limits<std::int64_t>::max()};
 }
 
 std::string identity_of(const Blueprint& blueprint) {

@@ -21,6 +21,8 @@ struct Stamp {
 Stamp stamp_of(Time time, Revision revision);
 /// As in the label `af.stamp`.
 std::string to_text(const Stamp& stamp);
+/// One that cannot be read may be a later release's. It counts as the newest, so that its service is left
+/// alone.
 Stamp parse_stamp(std::string_view text);
 
 /// What the names in a spec stood for when its revision was made.

@@ -52,7 +52,4 @@ inline bool pause_for(const std::stop_token& stop, Duration period) {
   return !stop.stop_requested();
 }
 
-/// Far longer than any run.
-inline constexpr Duration for_ever = std::chrono::hours(24 * 365);
-
 }  // namespace af::scenario

@@ -390,3 +390,14 @@ def test_afd_restore_builds_the_il_anew_in_an_empty_etcd(nodes, etcd, cleanup, t
         after = Wire(node.start()).hello
         assert after.il_id == before.il_id and after.cursor.epoch != before.cursor.epoch
         assert data_in(node) == {"Trips": {"x": 1}} and (node.token, node.ctl("ca").stdout) == keys
+
+    # That restore does not count for a set that a later snapshot leaves behind.
+    backup.start()
+    until(lambda: backup.sets("kept"))
+    etcd.ctl("snapshot", "save", tmp_path / "snapshot")
+    a.ok("PUT", "/Trips/values/later", 1)
+    backup.until_saved()
+    etcd.restore(tmp_path / "snapshot")
+    until(lambda: len(backup.sets("kept")) == 2)
+    marked = [(backup.volume / each / "restored").exists() for each in sorted(backup.sets("kept"))]
+    assert marked == [True, False]

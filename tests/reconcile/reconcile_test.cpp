@@ -91,6 +91,12 @@ TEST_CASE_METHOD(HookRig, "a removed service is forgotten in time, but not where
         R"({"homes":{"data":{"hostname":"node2","node_id":"id"}}})");
 }
 
+TEST_CASE("Careful: a stamp that cannot be read is later than any other") {
+  CHECK(parse_stamp("1799000000000-42") == Stamp{1799000000000, 42});
+  CHECK(parse_stamp("") == Stamp{});
+  CHECK(parse_stamp(GENERATE("v2:5-1", "5", "1-2-3")) > Stamp{1799000000000, 42});
+}
+
 TEST_CASE("format 1 of a record stays as it is") {
   const std::string text =
       R"({"adopted_from":"il","claimed":4,"counted":["t"],"restarts":1,"rollout":{"admitted":true,"from_stable":true,"identity":"i",)"

@@ -23,6 +23,12 @@ import {
  *   Restore?: {From: string, Done: boolean, Written: number, Problems?: string[]}}} Report
  */
 
+/** @param {NonNullable<Report['Restore']>} restore */
+const restoreVerb = ({ Done, Problems }) => {
+  if (!Done) return 'Restoring';
+  return Problems?.length ? 'Restored only in part' : 'Restored';
+};
+
 /** A service that follows reports every 30 s at least. */
 const longestSilence = 90_000;
 
@@ -37,7 +43,7 @@ const notices = ({State, Message, Restore}, overdue) => [
   Restore &&
     notice(
       'busy',
-      `${Restore.Done ? 'Restored' : 'Restoring'} from ${Restore.From}: ${count(Restore.Written)} writes.`,
+      `${restoreVerb(Restore)} from ${Restore.From}: ${count(Restore.Written)} writes.`,
     ),
   Restore?.Problems?.map((problem) => notice('bad', problem)),
 ];
