@@ -147,7 +147,9 @@ Exit change_and_wait(const Arguments& arguments, const HttpRequest& request) {
   for (const Json& change : changes) {
     const std::string& name = text_of(change["name"]);
     if (!arguments.wants_json()) {
-      print(fmt::format("{} {} {}", lower(text_of(change["kind"])), name, text_of(change["action"])));
+      const std::string& note = text_of(dig(change, "note"));
+      print(fmt::format("{} {} {}{}{}", lower(text_of(change["kind"])), name, text_of(change["action"]),
+                        note.empty() ? "" : ", ", note));
     }
     if (change["kind"] == "Service") {
       goals[name] = {change["action"] == "removed" ? Until::gone : settings.until, change["revision"]};

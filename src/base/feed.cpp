@@ -27,7 +27,7 @@ void Feed::take(const Result<Update>& update) {
   resume();
 }
 
-std::size_t weight_of(const Update& update) {
+std::size_t backlog_bytes(const Update& update) {
   std::size_t bytes = sizeof(Update);
   for (const Event& event : update.events) {
     bytes += sizeof(Entry) + sizeof(Event) + event.entry->key.size() + event.entry->value.size();

@@ -42,6 +42,6 @@ class Feed {
 };
 
 /// Roughly the memory that an update keeps alive.
-std::size_t weight_of(const Update& update);
+std::size_t backlog_bytes(const Update& update);
 
 }  // namespace af

@@ -29,7 +29,7 @@ struct Subscription : std::enable_shared_from_this<Subscription> {
   }
 
   void pass_on(const Result<Update>& update) {
-    const std::size_t weight = update && !update->snapshot ? weight_of(*update) : 0;
+    const std::size_t weight = update && !update->snapshot ? backlog_bytes(*update) : 0;
     waiting += weight;
     core.callbacks.loop().post([self = shared_from_this(), shared = core.share(update), weight] {
       self->watcher(*shared);

@@ -80,7 +80,7 @@ class EventStream {
   void count(const Update& update, std::ptrdiff_t sign) {
     (update.snapshot ? pinned_ : bytes_) +=
         sign * static_cast<std::ptrdiff_t>(update.snapshot ? update.events.size() * sizeof(Event)
-                                                           : weight_of(update));
+                                                           : backlog_bytes(update));
     charge_.set(pinned_ + bytes_);
   }
 

@@ -52,7 +52,7 @@ void Outbox::add_update(std::uint64_t id, const Update& update, bool may_refer) 
   std::size_t next = 0;
   add(id, [&](wire::Answer& answer) { next = encode_some(update, 0, part_bytes, answer); });
   if (next == update.events.size()) return;
-  const std::size_t weight = update.snapshot ? update.events.size() * sizeof(Event) : weight_of(update);
+  const std::size_t weight = update.snapshot ? update.events.size() * sizeof(Event) : backlog_bytes(update);
   (update.snapshot ? pinned_bytes_ : bytes_) += weight;
   pieces_.push_back({.id = id, .update = update, .next = next, .weight = weight});
 }

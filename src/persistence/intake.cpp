@@ -9,7 +9,7 @@ void Intake::add(const Result<Update>& update) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return bytes_ < most_bytes; });
   if (!is_open_) return;
-  bytes_ += update ? weight_of(*update) : 0;
+  bytes_ += update ? backlog_bytes(*update) : 0;
   updates_.push_back(update);
   if (updates_.size() == 1) changed_.notify_all();
 }

@@ -77,8 +77,8 @@ void Reconciler::on_catalog_change(const Catalog::Changes& changes) {
   for (const std::string& name : changes.names) {
     touch(name);
     for (const std::string& other : catalog_.dependents(name)) touch(other);
-    for (const auto& [job, service] : test_jobs_) {
-      if (service == name) touch(job);
+    for (const auto& [runner, service] : runners_) {
+      if (service == name) touch(runner);
     }
   }
   if (changes.objects) {
@@ -95,7 +95,7 @@ void Reconciler::on_swarm_change(const swarm::Observer::Changes& changes) {
   if (changes.everything) touch_all();
   for (const std::string& name : changes.names) {
     touch(name);
-    note_test_job(name);
+    note_runner(name);
     for (const std::string& other : catalog_.dossier(name).record.tombstone.depends_on) touch(other);
   }
   if (changes.objects) {
@@ -106,18 +106,18 @@ void Reconciler::on_swarm_change(const swarm::Observer::Changes& changes) {
   report_if_ready();
 }
 
-void Reconciler::note_test_job(const std::string& name) {
-  const swarm::Service* job = observer_.snapshot().service(name);
-  const std::string service = job != nullptr ? tested_by(*job, catalog_.il_id()) : "";
-  if (!service.empty()) test_jobs_[name] = service;
-  const auto known = test_jobs_.find(name);
-  if (known == test_jobs_.end()) return;
+void Reconciler::note_runner(const std::string& name) {
+  const swarm::Service* runner = observer_.snapshot().service(name);
+  const std::string service = runner != nullptr ? tested_by(*runner, catalog_.il_id()) : "";
+  if (!service.empty()) runners_[name] = service;
+  const auto known = runners_.find(name);
+  if (known == runners_.end()) return;
   touch(known->second);
-  if (service.empty()) test_jobs_.erase(known);
+  if (service.empty()) runners_.erase(known);
 }
 
 void Reconciler::touch_all() {
-  for (const auto& [job, service] : test_jobs_) touch(job);
+  for (const auto& [runner, service] : runners_) touch(runner);
   for (const auto& [name, dossier] : catalog_.services()) touch(name);
   for (const auto& [name, service] : observer_.snapshot().services) {
     if (service.owner == catalog_.il_id()) touch(name);
@@ -283,7 +283,7 @@ void Reconciler::act(const std::string& name, Work& work, const Action& action) 
 void Reconciler::write(const std::string& name, const Action& action) {
   const auto reporting = [&](std::string_view what, const std::string& why, const std::string& known_id) {
     return lifetime_.guard([this, name, what, why,
-                            subject = test_jobs_.contains(name) ? test_jobs_.at(name) : name, id = known_id,
+                            subject = runners_.contains(name) ? runners_.at(name) : name, id = known_id,
                             revision = work_[name].revision](const auto& result) mutable {
       if constexpr (std::is_same_v<std::decay_t<decltype(*result)>, std::string>) {
         id = result ? *result : "";

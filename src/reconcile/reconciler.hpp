@@ -66,7 +66,7 @@ class Reconciler {
 
   void on_catalog_change(const Catalog::Changes& changes);
   void on_swarm_change(const swarm::Observer::Changes& changes);
-  void note_test_job(const std::string& name);
+  void note_runner(const std::string& name);
   void touch(const std::string& name);
   void touch_all();
   void run_queue_soon();
@@ -95,7 +95,7 @@ class Reconciler {
 
   std::unordered_map<std::string, Work> work_;
   /// The service of each, by the job's name.
-  std::map<std::string, std::string> test_jobs_;
+  std::map<std::string, std::string> runners_;
   std::deque<std::string> queue_;
   bool queue_running_ = false;
   std::size_t commits_under_way_ = 0;

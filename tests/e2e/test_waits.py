@@ -37,6 +37,9 @@ def test_labels_that_do_not_reach_the_swarm_are_noted(afd, document):
     assert "keeps the labels" in afd.ctl("diff", "-f", "-", stdin=labelled, code=1).stdout
     assert "keeps the labels" in notes("/_/apply?wait=objects", labelled)[0]
     assert notes("/_/apply?wait=objects", labelled) == [None]
+    assert (
+        "keeps the labels" in afd.ctl("apply", "-f", "-", stdin={**document, "Labels": {"team": "b"}}).stdout
+    )
 
 
 def test_the_dependent_of_a_failed_service_is_no_success(afd, lab):
