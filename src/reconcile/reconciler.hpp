@@ -94,7 +94,7 @@ class Reconciler {
   std::optional<bool> leads_;
 
   std::unordered_map<std::string, Work> work_;
-  /// The service of each, by the job's name.
+  /// The service that each trial's runner tests, by the runner's name.
   std::map<std::string, std::string> runners_;
   std::deque<std::string> queue_;
   bool queue_running_ = false;
