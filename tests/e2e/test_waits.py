@@ -44,7 +44,7 @@ def test_labels_that_do_not_reach_the_swarm_are_noted(afd, document):
 
 def test_the_dependent_of_a_failed_service_is_no_success(afd, lab):
     app = service("app", DependsOn=["db"])
-    assert afd.try_apply(service("db", "exit 1"), app).status == 409
+    assert afd.try_apply(service("db", container={"Image": "lab/missing:1"}), app).status == 409
     answer = afd.request("POST", "/_/apply?wait=running&timeout=1s", app)
     assert answer.status == 408 and "DependencyFailed" in answer.json["detail"]
     assert "app" not in lab.names()

@@ -7,6 +7,7 @@
 
 #include "fakes/memory_storage.hpp"
 #include "il/draft.hpp"
+#include "il/grant.hpp"
 
 namespace af::il {
 namespace {
@@ -183,10 +184,9 @@ TEST_CASE_METHOD(StoreRig, "keys are in the order of their bytes, wherever they 
 
 TEST_CASE_METHOD(StoreRig,
                  "no write of a token lands after its revocation, even one that is not yet durable") {
-  rules.topics = {{.config = {tokens_topic}}};
-  restart();
-  REQUIRE(commit(Transaction{}.put(tokens_topic, "vendor", "{}")));
-  const auto vendor = store->connect({"vendor", Role::none, {}, {"P"}});
+  const Principal holder{"vendor", Role::none, {}, {"P"}};
+  commit(Transaction{}.put(tokens_topic, "vendor", dump(to_json({holder, hash_of_token("t")})))).value();
+  const auto vendor = store->connect(holder);
   submit(Transaction{}.erase(tokens_topic, "vendor"));
   loop.run_for(500us);
   Result<Commit> late;
