@@ -39,7 +39,7 @@ def compare(work: str, verb: str, must: float, rounds: int, seconds: int) -> lis
 
 
 def writes(effort: Effort) -> list[Row]:
-    return compare("Durable writes, library", "put", 5, effort.rounds(3), effort.seconds(3))
+    return compare("Durable writes, library", "put", 5, effort.rounds(5), effort.seconds(3))
 
 
 def reads(effort: Effort) -> list[Row]:

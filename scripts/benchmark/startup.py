@@ -73,5 +73,5 @@ def start(effort: Effort) -> list[Row]:
         lab.post("/services/create", specs(1, replicas=1)[0])
         until("the first task to run", lab.running_tasks)
         return compare(lab, "1 service", 1, poll=0.005, rounds=effort.rounds(9)) + compare(
-            lab, "50 services", 50, poll=0.02, rounds=effort.rounds(3)
+            lab, "50 services", 50, poll=0.02, rounds=effort.rounds(9)
         )
