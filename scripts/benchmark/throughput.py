@@ -88,7 +88,7 @@ def compare(work: str, rate: Rate, must: float, aim: float, rounds: int, seconds
 
 
 def writes(effort: Effort) -> list[Row]:
-    return compare("Durable writes, REST", write_rate, 5, 0.8, effort.rounds(3), effort.seconds(3))
+    return compare("Durable writes, REST", write_rate, 5, 0.8, effort.rounds(7), effort.seconds(3))
 
 
 def reads(effort: Effort) -> list[Row]:
