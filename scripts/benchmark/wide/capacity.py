@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
-from socket import socket
+from socket import MSG_PEEK, MSG_WAITALL, socket
 
 from afd import Afd, running_afd
 from api import Api, read_past
@@ -97,14 +97,21 @@ def unfinished_uploads(afd: Afd) -> float:
     return taken
 
 
+def is_refused(link: socket) -> bool:
+    return link.recv(12, MSG_PEEK | MSG_WAITALL).endswith(b"503")
+
+
 def watch_by_rest(client: Api) -> socket:
     link = client.open_stream(EVENTS)
-    read_past(link, b"event: synced")
+    if not is_refused(link):
+        read_past(link, b"event: synced")
     return link
 
 
 def watch_by_websocket(client: Api) -> socket:
     link = client.open_stream("/_/ws", UPGRADE)
+    if is_refused(link):
+        return link
     read_past(link, b"vendor")
     # Request{id: 1, watch: {topics: [TOPIC]}} of specs/il.proto, in a message whose mask is zero.
     request = b"\x08\x01\x2a%c\x0a%c%s" % (len(TOPIC) + 2, len(TOPIC), TOPIC.encode())
